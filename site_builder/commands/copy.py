@@ -7,12 +7,12 @@ from evalpress.changes.root_copy import copy_results
 from evalpress.commands.selection_options import selection_options, skipped_in, warn_skipped
 from evalpress.errors import EvalpressError
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
+from evalpress.masking import Masker
+from evalpress.masking.masked_copy import MaskedCopy, copy_masked
 from evalpress.query.targets import Targets
 from evalpress.settings import find_root, load_settings
 from evalpress.terminal import note, print_json, printable
 from site_builder.commands.site_options import artifact_kinds
-from site_builder.masking import Masker
-from site_builder.masking.masked_copy import MaskedCopy, copy_masked
 from site_builder.output.site_build import describe_findings
 
 

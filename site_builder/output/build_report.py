@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from site_builder.masking.redactor import Finding
+from evalpress.masking.redactor import Finding
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.format.times import parse_age
+from evalpress.masking import Masker
+from evalpress.masking.redactor import Redactor
 from evalpress.settings import Settings
 from evalpress.store.snapshots import Snapshot
 from site_builder.code_version import code_version, digest
 from site_builder.interfaces import Mapper
-from site_builder.masking import Masker
-from site_builder.masking.redactor import Redactor
 from site_builder.output.build_cache import BuildCache
 from site_builder.output.site_folder import SiteFolder
 from site_builder.output.snapshot_jobs import JobResult, SnapshotJob, build_carried, build_own

@@ -5,8 +5,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from evalpress.browser_json import to_json
 from evalpress.errors import EvalpressError
 from evalpress.files import StrPath, cache_folder, is_disk_full, read_bytes
+from evalpress.masking.redactor import Finding, Redactor, masker_of
 from evalpress.processes import rare_collections
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import matches
@@ -14,8 +16,6 @@ from evalpress.settings import Settings, load_settings
 from evalpress.store.reader import nothing_readable
 from evalpress.store.snapshots import Skipped, Snapshot
 from evalpress.wording import plural, some
-from site_builder.browser_json import to_json
-from site_builder.masking.redactor import Finding, Redactor, masker_of
 from site_builder.output.build_cache import BuildCache, locked_cache
 from site_builder.output.build_report import BuildReport
 from site_builder.output.manifest import MANIFEST_FILE, read_recipe

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from evalpress.browser_json import json_array, to_json
 from evalpress.errors import CorruptFileError, RecordError
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
+from evalpress.masking.redactor import Redactor
 from evalpress.store.snapshots import Attempt
-from site_builder.browser_json import json_array, to_json
 from site_builder.interfaces import Cache
-from site_builder.masking.redactor import Redactor
 from site_builder.packs.large_values import LARGE, cut_large_values, cut_whole
 from site_builder.packs.pack_store import PackSeries, PackStore
 from site_builder.packs.prose.message_html import render_message

@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from evalpress import jsonio
-from site_builder.browser_json import to_json
+from evalpress.browser_json import to_json
 from site_builder.packs.pack_store import PackStore
 
 LARGE = 64_000

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from evalpress import jsonio
+from evalpress.browser_json import to_json
 from evalpress.errors import EvalpressError
 from evalpress.format.rows import Row
-from site_builder.browser_json import to_json
 from site_builder.packs.built_runs import BuiltRun
 from site_builder.packs.pack_store import PackStore, decode_pack, pack_file
 

@@ -8,7 +8,7 @@ from typing import Any
 import deflate
 
 from evalpress import jsonio
-from site_builder.browser_json import json_array
+from evalpress.browser_json import json_array
 from site_builder.interfaces import SiteFiles
 
 _OPENING, _CLOSING = b'evalpressPack("', b'")\n'

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from evalpress.browser_json import to_json
 from evalpress.fields import Fields
 from evalpress.format.rows import Row, start_as_line
 from evalpress.query.figures import attempt_scores
 from evalpress.query.finding.vocabulary import answer_of, meta_of, question_of, tools_of
-from site_builder.browser_json import to_json
 from site_builder.packs.facets import Facets, choose_facets, facet_column, facets_of
 from site_builder.packs.pack_store import PackStore
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
+from evalpress.browser_json import to_json
 from evalpress.query.measures.totals import reported_measures
 from evalpress.store.snapshots import Snapshot
-from site_builder.browser_json import to_json
 from site_builder.packs.pack_store import PackStore
 
 _MOST_BITS = 2048

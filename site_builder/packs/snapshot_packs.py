@@ -7,19 +7,19 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evalpress.browser_json import to_json
 from evalpress.errors import CorruptFileError, RecordError
 from evalpress.fields import mapping
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.format.rows import Row, row_of
 from evalpress.jsonio import well_formed
+from evalpress.masking import Masker
+from evalpress.masking.redactor import Finding, Redactor
 from evalpress.query.figures import Figures, figures_of, pass_rates_by_folder
 from evalpress.query.finding.vocabulary import flags_of
 from evalpress.query.stats import Estimate
 from evalpress.store.snapshots import Attempt, Listing, Skipped, Snapshot
-from site_builder.browser_json import to_json
 from site_builder.interfaces import Cache, SiteFiles
-from site_builder.masking import Masker
-from site_builder.masking.redactor import Finding, Redactor
 from site_builder.packs.artifact_packs import ArtifactPacker, Reference
 from site_builder.packs.large_values import LARGE, cut_large_values
 from site_builder.packs.pack_store import PackSeries, PackStore

@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from site_builder.browser_json import to_json
+from evalpress.browser_json import to_json
 from site_builder.code_version import code_version, digest
 from site_builder.interfaces import Cache
 from site_builder.packs.pack_store import PackStore

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evalpress import wording
+from evalpress.browser_json import to_json
 from evalpress.query.measure_names import RATES, label_of
 from evalpress.query.ranking.board_table import BoardRow, board_of, scale_of
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing, Ranking, StepChoice
 from evalpress.query.selection import SelectedExperiment, Selection
-from site_builder.browser_json import to_json
 from site_builder.packs.pack_store import PackStore
 from site_builder.page_addresses import benchmark_file, experiment_file, experiment_key, query
 from site_builder.pages.shown_figures import RowName, names_of, step_text

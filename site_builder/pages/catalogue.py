@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalpress import wording
+from evalpress.browser_json import to_json
 from evalpress.query.measure_names import PASS_RATE, is_pooled, label_of
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.ranking.leaderboards import Leaderboards
 from evalpress.query.selection import SelectedExperiment
 from evalpress.store.snapshots import Snapshot
-from site_builder.browser_json import to_json
 from site_builder.packs.pack_store import PackSeries, PackStore
 from site_builder.packs.row_packs import natural_key
 from site_builder.packs.run_relations import BitSets, standings_before

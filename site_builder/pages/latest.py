@@ -1,6 +1,6 @@
 """A host caches pages, so an old one asks this small file, past every cache, whether there is a newer site."""
 
-from site_builder.browser_json import to_json
+from evalpress.browser_json import to_json
 from site_builder.packs.pack_store import content_name
 
 LATEST_FILE = "evalpress-latest.js"

@@ -18,11 +18,11 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from evalpress import jsonio, wording
+from evalpress.browser_json import to_json
 from evalpress.errors import EvalpressError
 from evalpress.query.figures import Figures
 from evalpress.query.measure_names import label_of
 from site_builder import page_addresses
-from site_builder.browser_json import to_json
 from site_builder.code_version import code_version, digest
 from site_builder.interfaces import WHOLE_SITE, Cache
 from site_builder.packs.prose.markdown import render_markdown

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from evalpress.masking.redactor import Redactor
 from evalpress.query.measures.headline import Metric, metric_of
 from evalpress.query.measures.measure import Measures
 from evalpress.query.measures.totals import reported_measures
@@ -17,7 +18,6 @@ from evalpress.settings import Settings
 from evalpress.settings.defaults import ExperimentSettings, GroupSettings, ModelSettings
 from evalpress.store.snapshots import Snapshot
 from site_builder.code_version import digest
-from site_builder.masking.redactor import Redactor
 from site_builder.packs.built_runs import BuiltRun
 from site_builder.pages.frozen import PageExperiment, PageRun, PageSelection, with_subfolders
 

@@ -9,11 +9,11 @@ from evalpress.changes.curation.annotations import Annotation, annotate
 from evalpress.changes.undo.take_back import undo
 from evalpress.errors import EvalpressError
 from evalpress.format.locators import parse_locator
+from evalpress.masking.redactor import Redactor, masker_of
 from evalpress.query.results import open_results
 from evalpress.settings import Settings
 from evalpress.store.locator_cache import find_attempts
 from evalpress.store.snapshots import Attempt
-from site_builder.masking.redactor import Redactor, masker_of
 
 _NAMING = {"locator": str, "experiment": str, "eval": str}
 _SAYING = {"note": str, "verdict": str, "tags": list, "untags": list, "clear": bool}

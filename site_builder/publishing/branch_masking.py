@@ -8,14 +8,14 @@ from pathlib import Path
 
 from evalpress import jsonio
 from evalpress.files import read_bytes
+from evalpress.masking import Masker
+from evalpress.masking.masked_copy import Secrets, copy_masked
+from evalpress.masking.redactor import Finding
+from evalpress.masking.sightings import Sightings
 from evalpress.query.results import Results, open_results
 from evalpress.store.snapshots import Snapshot
 from site_builder.code_version import code_version, digest
 from site_builder.interfaces import WHOLE_SITE, Cache
-from site_builder.masking import Masker
-from site_builder.masking.masked_copy import Secrets, copy_masked
-from site_builder.masking.redactor import Finding
-from site_builder.masking.sightings import Sightings
 
 
 @dataclass(frozen=True)

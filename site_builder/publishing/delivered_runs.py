@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from evalpress.masking import Masker
 from evalpress.query.results import Results
 from evalpress.store.snapshots import Snapshot
 from site_builder.code_version import code_version, digest
 from site_builder.interfaces import WHOLE_SITE, Cache
-from site_builder.masking import Masker
 
 _PART = "delivered"
 

@@ -13,6 +13,7 @@ from evalpress.cache_folders import own_folder
 from evalpress.git.branch_files import read_branch
 from evalpress.git.git_program import PublishError, check_branch_name
 from evalpress.git.repository import Repository, Tips
+from evalpress.masking.redactor import masker_of
 from evalpress.query.pairs import newest_pairs
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import matches
@@ -20,7 +21,6 @@ from evalpress.reports.comparisons.comparison_markdown import comparisons_markdo
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings
 from evalpress.wording import plural, some
-from site_builder.masking.redactor import masker_of
 from site_builder.output.build_cache import BuildCache
 from site_builder.output.build_report import BuildReport
 from site_builder.output.site_build import build_site

@@ -10,15 +10,15 @@ from typing import NamedTuple
 from evalpress.changes.curation.other_copies import apply_decisions
 from evalpress.git.git_program import PublishError
 from evalpress.git.repository import Repository, Tree
+from evalpress.masking import Masker
+from evalpress.masking.masked_copy import Secrets, copy_masked
+from evalpress.masking.redactor import Finding, masker_of
 from evalpress.query.results import Results, open_results
 from evalpress.settings import Settings
 from evalpress.store.reader import nothing_readable
 from evalpress.store.snapshots import Snapshot, is_private
 from evalpress.wording import plural, some
 from site_builder.interfaces import Cache
-from site_builder.masking import Masker
-from site_builder.masking.masked_copy import Secrets, copy_masked
-from site_builder.masking.redactor import Finding, masker_of
 from site_builder.output.site_build import SecretsFoundError, describe_findings
 from site_builder.publishing.branch_change import BranchChange, folder_tree, run_fingerprints
 from site_builder.publishing.branch_masking import CleanRuns, mask_again

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from evalpress import jsonio
+from evalpress.browser_json import to_json
 from evalpress.errors import EvalpressError
-from site_builder.browser_json import to_json
 from site_builder.interfaces import SiteFiles
 from site_builder.packs.pack_store import PackStore, content_name, pack_bytes, pack_file, pack_script
 from site_builder.pages.latest import LATEST_FILE

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from operator import sub
 
+from evalpress.browser_json import to_json
 from evalpress.query.finding.passages import KINDS, Passage
-from site_builder.browser_json import to_json
 from site_builder.packs.pack_store import PackSeries, PackStore
 from site_builder.packs.search.index_keys import keys_of, words_of
 

@@ -6,7 +6,7 @@ Patterns are in the syntax that engines.py takes. A rule reads UTF-8 bytes and a
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from site_builder.masking.engines import ENGINE, HintMatcher
+from evalpress.masking.engines import ENGINE, HintMatcher
 
 MASK = "[REDACTED]"
 

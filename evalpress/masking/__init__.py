@@ -1,5 +1,5 @@
 """Masking of secrets in everything that leaves a results root."""
 
-from site_builder.masking.masker import Masker
+from evalpress.masking.masker import Masker
 
 __all__ = ["Masker"]

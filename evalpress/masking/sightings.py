@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from site_builder.masking.derived import KIND, SLUG
-from site_builder.masking.encoded import base64_forms, url_forms
-from site_builder.masking.literals import has_random_run
-from site_builder.masking.rules import MASK, Span
+from evalpress.masking.derived import KIND, SLUG
+from evalpress.masking.encoded import base64_forms, url_forms
+from evalpress.masking.literals import has_random_run
+from evalpress.masking.rules import MASK, Span
 
 SHORTEST_PIECE = 12
 _ANCHOR = SHORTEST_PIECE // 2

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from evalpress import Results, Selection
 from evalpress.changes.root_copy import CopyReport, copy_results
 from evalpress.files import StrPath
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
-from site_builder.masking import Masker
-from site_builder.masking.redactor import Finding, Redactor
-from site_builder.masking.sightings import Sightings
+from evalpress.masking import Masker
+from evalpress.masking.redactor import Finding, Redactor
+from evalpress.masking.sightings import Sightings
+from evalpress.query.results import Results
+from evalpress.query.selection import Selection
 
 Secrets = Mapping[str, set[str]]
 """By the id of the eval or experiment that holds them."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from site_builder.masking.literals import is_given, is_random
-from site_builder.masking.rules import BLANK, QUOTE, Rule, Span, pattern_rule, spans
-from site_builder.masking.secret_names import KEY_NAME, Name, classify, secret_start
+from evalpress.masking.literals import is_given, is_random
+from evalpress.masking.rules import BLANK, QUOTE, Rule, Span, pattern_rule, spans
+from evalpress.masking.secret_names import KEY_NAME, Name, classify, secret_start
 
 # A line may end only after a sign that promises a value: the next line of a log may well start with a hash.
 _SIGN = rf"(?:[:=,|*(>]|{BLANK}|{QUOTE}|&quot;)"

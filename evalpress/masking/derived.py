@@ -6,10 +6,10 @@ These rules need no other copy of the secret, so they also work on a results bra
 import re
 from collections.abc import Iterator
 
-from site_builder.masking.literals import has_random_run, is_random
-from site_builder.masking.rules import WORD_START, Rule, Span, pattern_rule, spans
-from site_builder.masking.secret_names import KEY_NAME
-from site_builder.masking.shapes import KEY_SHAPES
+from evalpress.masking.literals import has_random_run, is_random
+from evalpress.masking.rules import WORD_START, Rule, Span, pattern_rule, spans
+from evalpress.masking.secret_names import KEY_NAME
+from evalpress.masking.shapes import KEY_SHAPES
 
 KIND = "part of a secret"
 SLUG = re.compile(r"([\w-]+)-[0-9a-f]{10}(?:-\d+)?")

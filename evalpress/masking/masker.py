@@ -11,15 +11,15 @@ from typing import Any, TypeVar, cast
 import orjson
 
 from evalpress.errors import EvalpressError, RecordError
+from evalpress.masking.assignments import ASSIGNMENT_RULES, KIND
+from evalpress.masking.derived import DERIVED_RULES
+from evalpress.masking.environment import environment_rule, secret_values
+from evalpress.masking.neighbours import NEIGHBOUR_RULES
+from evalpress.masking.rules import MASK, hint_matcher
+from evalpress.masking.secret_names import Name, classify, classify_field, secret_start
+from evalpress.masking.shapes import SHAPE_RULES
+from evalpress.masking.sightings import Sightings
 from evalpress.version import __version__
-from site_builder.masking.assignments import ASSIGNMENT_RULES, KIND
-from site_builder.masking.derived import DERIVED_RULES
-from site_builder.masking.environment import environment_rule, secret_values
-from site_builder.masking.neighbours import NEIGHBOUR_RULES
-from site_builder.masking.rules import MASK, hint_matcher
-from site_builder.masking.secret_names import Name, classify, classify_field, secret_start
-from site_builder.masking.shapes import SHAPE_RULES
-from site_builder.masking.sightings import Sightings
 
 Value = TypeVar("Value")
 Hit = tuple[int, int, str]

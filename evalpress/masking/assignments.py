@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from site_builder.masking.literals import has_random_run, is_call, is_name, looks_generated
-from site_builder.masking.rules import BLANK, QUOTE, Rule, Span, pattern_rule, spans
-from site_builder.masking.secret_names import NAME_END, NAME_LIMIT, SCHEME, VALUE_LIMIT, Name, classify, secret_start
+from evalpress.masking.literals import has_random_run, is_call, is_name, looks_generated
+from evalpress.masking.rules import BLANK, QUOTE, Rule, Span, pattern_rule, spans
+from evalpress.masking.secret_names import NAME_END, NAME_LIMIT, SCHEME, VALUE_LIMIT, Name, classify, secret_start
 
 KIND = "named value"
 

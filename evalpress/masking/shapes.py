@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from site_builder.masking.literals import has_random_run, is_given, looks_generated
-from site_builder.masking.rules import BLANK, WORD_START, Rule, Span, pattern_rule, spans
+from evalpress.masking.literals import has_random_run, is_given, looks_generated
+from evalpress.masking.rules import BLANK, WORD_START, Rule, Span, pattern_rule, spans
 
 KEY_SHAPES = {
     "OpenAI, Anthropic and others": r"sk-[\w-]{20,}",

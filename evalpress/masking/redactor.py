@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
+from evalpress.browser_json import to_json
 from evalpress.errors import CorruptFileError, RecordError
 from evalpress.format.locators import kept_apart
+from evalpress.masking.masker import Masker
+from evalpress.masking.sightings import Sightings
 from evalpress.settings import Settings
 from evalpress.store.snapshots import Attempt, Snapshot
-from site_builder.browser_json import to_json
-from site_builder.masking.masker import Masker
-from site_builder.masking.sightings import Sightings
 
 _Value = TypeVar("_Value")
 

@@ -5,8 +5,8 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from site_builder.masking import Masker
-from site_builder.masking.sightings import Sightings
+from evalpress.masking import Masker
+from evalpress.masking.sightings import Sightings
 from tests.site_builder.planted import noise
 
 SECRET = f"{noise('one', 14)}???>>>/+{noise('two', 60)}"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from site_builder.masking import Masker, engines, rules
-from site_builder.masking.sightings import Sightings
-from tests.site_builder.masking.test_masking import FROM_ENVIRONMENT, MASK, ORDINARY, PIECES, SECRETS
+from evalpress.masking import Masker, engines, rules
+from evalpress.masking.sightings import Sightings
+from tests.evalpress.masking.test_masking import FROM_ENVIRONMENT, MASK, ORDINARY, PIECES, SECRETS
 from tests.site_builder.planted import api_key, private_key
 
 EXAMPLES = [*(template.replace("§", secret) for template, secret in SECRETS), *ORDINARY, private_key(1)]

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalpress.errors import EvalpressError
-from site_builder.masking import Masker
-from site_builder.masking.sightings import Sightings
+from evalpress.masking import Masker
+from evalpress.masking.sightings import Sightings
 from tests.site_builder.planted import api_key, noise, private_key
 
 MASK = "[REDACTED]"

@@ -5,9 +5,9 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from site_builder.masking.encoded import base64_forms, url_forms
-from site_builder.masking.rules import Rule, Span, literal
-from site_builder.masking.secret_names import SETTING, classify
+from evalpress.masking.encoded import base64_forms, url_forms
+from evalpress.masking.rules import Rule, Span, literal
+from evalpress.masking.secret_names import SETTING, classify
 
 MIN_LENGTH = 12
 _HINT_LENGTH = 32
