@@ -8,7 +8,7 @@ from typing import Any
 
 from converter.authoring.ids import short_hash
 from evalpress.fields import Json, as_text, first
-from evalpress.secret_words import KEY, SERVICE_TOKEN, is_secret_setting
+from evalpress.masking.secret_words import KEY, SERVICE_TOKEN, is_secret_setting
 
 _PLAIN_SETTINGS = re.compile(r"[\w.+=,-]{0,60}")
 _CREDENTIAL = re.compile(f"(?:{KEY}|{SERVICE_TOKEN}|credentials?|authorization|headers|^token)$", re.IGNORECASE)

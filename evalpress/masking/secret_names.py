@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 
 from evalpress.masking.literals import has_random_run, is_placeholder, looks_generated
-from evalpress.secret_words import KEY, PASSWORD, SERVICE_TOKEN
+from evalpress.masking.secret_words import KEY, PASSWORD, SERVICE_TOKEN
 
 NAME_LIMIT = 80
 """Only this many characters at the end of a name are looked at."""

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from evalpress.secret_words import is_secret_column
+from evalpress.masking.secret_words import is_secret_column
 
 # The likeliest name comes first. A field takes its column before those below it do.
 _USUAL_NAMES = {
