@@ -31,6 +31,14 @@ Source = AttemptSource
 """Its public name in `evalpress`."""
 
 
+class DamagedReviewError(ValueError):
+    """The attempt cannot be counted, since its verdict may have been corrected."""
+
+    def __init__(self, file: str, locators: list[str], cause: object) -> None:
+        super().__init__(f"the review of {locators[0]} is damaged ({cause}); mend this file or delete it")
+        self.file, self.locators = Path(file), locators
+
+
 class AttemptFolder:
     """The files of one attempt. Of its snapshot it needs only the header."""
 
@@ -62,7 +70,7 @@ class AttemptFolder:
         )
         # The folder's listing, if it was seen to hold no links: saves looking for each artifact.
         self._plain_files = plain_files
-        self.review: Review = _read_review(file) if (file := self._file(layout.REVIEW_FILE)) else NO_REVIEW
+        self.review: Review = self._read_review(file) if (file := self._file(layout.REVIEW_FILE)) else NO_REVIEW
 
     def __repr__(self) -> str:
         return f"<Attempt {self.locator} {self.id!r} {self.verdict}>"
@@ -167,6 +175,13 @@ class AttemptFolder:
     def artifact_file(self, kind: str) -> str | None:
         return self._file(layout.ARTIFACT_FILES[kind])
 
+    def _read_review(self, file: str) -> Review:
+        try:
+            return review_of(jsonio.loads(read_bytes(file)))
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise DamagedReviewError(file, [self.locator, *self.aliases], cause) from error
+
     def _file(self, name: str) -> str | None:
         """Its own, or else its original's."""
         base = self.artifact_base
@@ -198,13 +213,6 @@ class AttemptFolder:
     def _text(self, key: str) -> str | None:
         value = self.record.get(key)
         return value if isinstance(value, str) else None
-
-
-def _read_review(file: str) -> Review:
-    try:
-        return review_of(jsonio.loads(read_bytes(file)))
-    except ValueError as error:
-        raise ValueError(f"its {layout.REVIEW_FILE} is damaged ({error}); mend that file or delete it") from error
 
 
 def _load(file: str) -> Any:

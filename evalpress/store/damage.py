@@ -69,7 +69,7 @@ def replacements(snapshot: Snapshot, damaged: set[str], spares: Snapshot) -> dic
 def keep_stranded_reviews(snapshot: Snapshot, readable: Container[str], successor: Path) -> None:
     """Copies those beside a result that cannot be read, which only their folder ties to an attempt."""
     for skipped in snapshot.skipped:
-        if skipped.path.name == layout.RESULT_FILE:
+        if skipped.path.name in (layout.RESULT_FILE, layout.REVIEW_FILE) and skipped.path.is_relative_to(snapshot.path):
             folder = skipped.path.parent.relative_to(snapshot.path)
             review = snapshot.file_in_root(skipped.path.with_name(layout.REVIEW_FILE))
             if review and folder.as_posix() not in readable and (successor / folder).is_dir():

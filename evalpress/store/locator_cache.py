@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
+from evalpress.errors import CorruptFileError
 from evalpress.files import cache_folder, read_bytes, write_atomically
 from evalpress.format import layout
 from evalpress.store.snapshots import Attempt, Snapshot
@@ -28,6 +29,9 @@ def find_attempts(snapshots: Sequence[Snapshot], locator: str) -> list[Attempt]:
         found = [attempt for index in indexes if not index.was_scanned for attempt in index.scan(locator)]
     if any(index.was_written for index in indexes):
         _forget_removed_snapshots(folder)
+    for snapshot in () if found else snapshots:
+        if damaged := snapshot.damaged_reviews.get(locator):
+            raise CorruptFileError(f"{damaged.path}: {damaged.detail}.")
     return found
 
 

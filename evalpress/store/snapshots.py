@@ -12,7 +12,7 @@ from evalpress import jsonio
 from evalpress.files import STATE_FOLDER, TEMPORARY_SUFFIX, StrPath, read_bytes
 from evalpress.format import layout
 from evalpress.format.rows import Row
-from evalpress.store.attempt_folders import AttemptFolder
+from evalpress.store.attempt_folders import AttemptFolder, DamagedReviewError
 from evalpress.store.snapshot_header import SnapshotHeader
 
 ATTEMPT_FILES = frozenset({layout.RESULT_FILE, layout.REVIEW_FILE, *layout.ARTIFACT_FILES.values()})
@@ -54,6 +54,11 @@ class Snapshot(SnapshotHeader):
     """One run of one experiment."""
 
     _skipped: list[Skipped] | None = None
+
+    @cached_property
+    def damaged_reviews(self) -> dict[str, Skipped]:
+        """Those that reading has met so far, by their attempts' locators."""
+        return {}
 
     @cached_property
     def attempts(self) -> list[Attempt]:
@@ -164,6 +169,9 @@ class Snapshot(SnapshotHeader):
             if plain_files is None and not self.file_in_root(file):
                 raise ValueError("it is not a file inside the root")
             return Attempt(self, folder, jsonio.loads(read_bytes(file)), plain_files)
+        except DamagedReviewError as error:
+            self.damaged_reviews |= dict.fromkeys(error.locators, skipped := malformed(error.file, error))
+            return skipped
         except (OSError, ValueError) as error:
             return malformed(Path(file), error)
 

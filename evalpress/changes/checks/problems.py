@@ -11,6 +11,10 @@ _TIDY = "Run `evalpress prune` without options: like any command that changes th
 KINDS: dict[str, tuple[Severity, str]] = {
     "no-results": ("error", "Name a results root, or make one with `evalpress convert`."),
     "malformed": ("error", _RESTORE),
+    "damaged-review": (
+        "error",
+        "No figure counts its attempt. Mend the file, or move it out of the root and annotate the attempt again.",
+    ),
     "incomplete": ("error", "Restore its snapshot.json, or move the folder out of the root."),
     "incompatible-version": ("error", "Convert it into another root with `evalpress convert`."),
     "not-plain-json": ("error", "Write it as UTF-8 JSON without a BOM, NaN or Infinity: other readers refuse those."),

@@ -8,6 +8,7 @@ from evalpress.changes.checks.problems import Problem
 from evalpress.changes.checks.snapshot_check import check_attempt, check_snapshot
 from evalpress.changes.checks.state_check import check_state
 from evalpress.files import STATE_FOLDER
+from evalpress.format.layout import REVIEW_FILE
 from evalpress.query.results import open_results
 from evalpress.store.snapshots import Attempt, Skipped, Snapshot
 
@@ -66,4 +67,5 @@ def _check_attempts(snapshot: Snapshot, locators: _Locators, findings: list[Prob
 
 
 def _unreadable(skipped: Skipped) -> Problem:
-    return Problem(skipped.reason, skipped.path, skipped.detail)
+    kind = "damaged-review" if skipped.path.name == REVIEW_FILE else skipped.reason
+    return Problem(kind, skipped.path, skipped.detail)

@@ -117,7 +117,7 @@ class _Finder:
                 self._all.setdefault(locator, []).append(attempt)
 
     def find(self, locator: str) -> list[Attempt]:
-        return self._all.get(locator, []) if self._all else find_attempts(self._snapshots, locator)
+        return self._all.get(locator) or find_attempts(self._snapshots, locator)
 
 
 def _check(annotation: Annotation) -> None:

@@ -124,5 +124,19 @@ def test_a_damaged_review_is_not_passed_over_in_silence(run, locators):
     run("annotate", locators["q2"], "--verdict", "passed")
     file = open_results("eval-results").resolve(locators["q2"]).path / "review.json"
     file.write_text(file.read_text().replace('"passed"', '"pased"'))
-    assert "review.json is damaged (entry 1 has a verdict" in run("show").stderr
-    assert "review.json" in run("check", exit_code=1).output
+    assert f"the review of {locators['q2']} is damaged (entry 1 has a verdict" in run("show").stderr
+
+
+@pytest.mark.parametrize("repeats", [1, 6])
+def test_a_cut_off_review_is_named_and_the_advice_works(run, locators, repeats):
+    run("annotate", locator := locators["q2"], "--verdict", "passed")
+    file = open_results("eval-results").resolve(locator).path / "review.json"
+    file.write_text(cut := file.read_text()[:40])
+    for call in (["annotate", *[locator] * repeats, "--note", "More"], ["show", locator]):
+        assert f"review.json: the review of {locator} is damaged" in run(*call, exit_code=1).stderr
+    assert file.read_text() == cut
+    report = run("check", exit_code=1).output
+    assert "damaged-review" in report and "move it out of the root" in report and "convert" not in report
+    file.rename("review.json")
+    run("annotate", locator, "--note", "More")
+    run("check")
