@@ -24,7 +24,7 @@ class BuiltRun:
 
     @property
     def search_source(self) -> dict[str, Any]:
-        return {"records": self.built.record_packs, "index": self.built.search_index}
+        return {"records": self.built.record_packs, "index": self.built.search_index, "gaps": self.built.gaps}
 
 
 def header_of(snapshot: Snapshot, key: str) -> dict[str, Any]:

@@ -90,6 +90,8 @@ class Built:
     record_packs: list[tuple[str, int]]
     """Each pack's name and how many of the rows, in order, it holds."""
     list_packs: list[ListPack]
+    gaps: dict[str, list[list[int]]]
+    """For each kind that a search reads, the ranges of rows that have such an artifact, which the site lacks."""
     search_index: str | None = None
 
 
@@ -172,7 +174,19 @@ def pack_records(order: PackOrder, entries: list[PackedAttempt], notes: Notes) -
     list_packs = add_list_packs([(entry.row, entry.listed) for entry in entries], flags, store)
     notes.files |= store.files
     figures = figures_of(rows, stops_at_first_pass=order.snapshot.stops_at_first_pass)
-    return Built(notes, figures, pass_rates_by_folder(rows), record_packs, list_packs), rows
+    gaps = {kind: _rows_lacking(kind, entries) for kind in ("events", "diff")}
+    return Built(notes, figures, pass_rates_by_folder(rows), record_packs, list_packs, gaps), rows
+
+
+def _rows_lacking(kind: str, entries: list[PackedAttempt]) -> list[list[int]]:
+    ranges: list[list[int]] = []
+    for place, entry in enumerate(entries):
+        is_orphan = entry.is_carried and not entry.artifacts
+        if is_orphan or (kind in entry.artifacts and "pieces" not in entry.artifacts[kind]):
+            if not ranges or ranges[-1][1] < place:
+                ranges.append([place, place])
+            ranges[-1][1] += 1
+    return ranges
 
 
 def _original_of(attempt: Attempt) -> tuple[Path, str]:

@@ -33,6 +33,7 @@ class ReviewDesk:
         with self._lock:
             settings, holders = self._settings(), self._holders(request)
             saves = self._saves.setdefault(request["locator"], [])
+            before = len(saves)
             if request.get("undo"):
                 _take_back(saves, settings)
             elif said := {key: request[key] for key in _SAYING if key in request}:
@@ -42,7 +43,8 @@ class ReviewDesk:
             if attempt.review:  # A note may quote a secret that only its attempt shows to be one.
                 redactor.learn([attempt.record, review])
                 redactor.learn_artifacts(attempt, attempt.own_artifacts())
-            return {"review": redactor.uncounted(review) if attempt.review else None, "canUndo": bool(saves)}
+            masked = redactor.uncounted(review) if attempt.review else None
+            return {"review": masked, "changed": len(saves) != before}
 
     def _holders(self, request: dict[str, Any]) -> dict[Path, Attempt]:
         locator, holders = parse_locator(request["locator"]), {}

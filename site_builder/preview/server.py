@@ -3,6 +3,8 @@
 import json
 import os
 import secrets
+import shutil
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -34,6 +36,9 @@ class PreviewServer(ThreadingHTTPServer):
 
     def __init__(self, site: Path, port: int | None, desk: ReviewDesk) -> None:
         self.site, self.desk = site.resolve(), desk
+        self.earlier = self.site / ".earlier"
+        """The packs of every build so far. Without them a reviewer's tab would have to reload, and lose keys."""
+        shutil.rmtree(self.earlier, ignore_errors=True)
         self.build_id = b""
         self.token = secrets.token_hex(16).encode()
         """Put into pages as they are served, so that it is in no file."""
@@ -49,7 +54,15 @@ class PreviewServer(ThreadingHTTPServer):
         return f"http://127.0.0.1:{self.server_port}/"
 
     def announce_build(self) -> None:
+        (self.earlier / "data").mkdir(parents=True, exist_ok=True)
+        for pack in self.site.glob("data/*.js"):
+            with suppress(OSError):  # Most are there already.
+                os.link(pack, self.earlier / "data" / pack.name)
         self.build_id = os.urandom(8).hex().encode()
+
+    def server_close(self) -> None:
+        super().server_close()
+        shutil.rmtree(self.earlier, ignore_errors=True)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that leaves in the middle of a response is no error."""
@@ -60,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path = unquote(urlsplit(self.path).path)
-        file = self._file_at(path)
+        file = self._file_at(path) or self._file_at(f"{self.server.earlier.name}{path}")
         # Another site's page could otherwise read the results, by pointing its own name at this address.
         if self.headers.get("Host", "").partition(":")[0] not in _OWN_HOSTS:
             self.send_error(HTTPStatus.FORBIDDEN, f"Open {self.server.url}")

@@ -1,9 +1,10 @@
 // Starts a page. Its script holds what a link to an attempt needs; the rest is loaded by `import()` when it is used.
 
 import { handOver, tidyAddress } from "./base/script_loader.js";
-import { currentShell } from "./base/site.js";
+import { currentShell, leaveShellAddress } from "./base/site.js";
 import { arrive, keepPlaces } from "./navigation/place.js";
 import { namesView } from "./navigation/route.js";
+import { watchTypingAhead } from "./navigation/typed_ahead.js";
 import { wirePagePanels } from "./page/page_panels.js";
 import { showRoute } from "./page/router.js";
 import { submitSearch } from "./page/search_box.js";
@@ -14,6 +15,7 @@ function wirePage() {
   document.getElementById("theme")?.addEventListener("click", switchTheme);
   document.getElementById("search")?.addEventListener("submit", submitSearch);
   document.addEventListener("keydown", runShortcut);
+  watchTypingAhead();
   const { build } = document.documentElement.dataset;
   if (build) import("./page/live_reload.js").then((module) => module.reloadAfterNextBuild(build));
 }
@@ -31,6 +33,7 @@ restoreTheme();
 document.documentElement.classList.add("has-script");
 document.documentElement.classList.toggle("shows-view", namesView());
 tidyAddress();
+if (!currentShell()) leaveShellAddress();
 // A shell loads this script once the page is there, and waits for its word.
 if (currentShell()) {
   handOver(true);

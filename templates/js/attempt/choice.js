@@ -1,9 +1,8 @@
 // The one attempt that a locator means, or a message that says why there is none.
 
 import { el } from "../base/dom.js";
-import { moveToNewerSite } from "../base/script_loader.js";
 import { findAttempts, LOCATOR_FORM } from "../data/attempts.js";
-import { messageView } from "../widgets/messages.js";
+import { messageView, missingView } from "../widgets/messages.js";
 import { verdictLabel } from "../widgets/verdicts.js";
 
 /** @import { Attempt, View } from "../base/types.js" */
@@ -25,8 +24,7 @@ export async function attemptOrMessage(locator, state) {
   }
   const found = await findAttempts(locator);
   if (!found.length) {
-    if (!(await moveToNewerSite())) throw new Error(`${locator} is not in this copy of the site, which may be old.`);
-    return messageView(
+    return missingView(
       "Attempt not found",
       el(
         "p",

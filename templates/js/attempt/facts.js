@@ -1,6 +1,7 @@
 // The facts beside an attempt: its other tries, usage, scores and run.
 
 import { el, factList } from "../base/dom.js";
+import { currentShell } from "../base/site.js";
 import { duration, fixed, moment, money, scoreText } from "../base/wording.js";
 import { asText, listOf, numberOf, objectOf, oneLine } from "../data/values.js";
 import { sideLink, viewLink } from "../navigation/links.js";
@@ -75,7 +76,7 @@ export function attemptFacts(attempt) {
   const started = moment(asText(record.startedAt) || snapshot.startedAt);
   const labels = Object.entries(objectOf(extras.metadata)).slice(0, 20);
   const sections = Object.entries({
-    "This eval": otherTries(attempt),
+    "This eval": !currentShell()?.onlyRoute && otherTries(attempt),
     Usage: usageFacts(attempt),
     Scores: factList(Object.entries(objectOf(extras.scores)).map(scoreFact)),
     Phases: factList(listOf(record.phases).map(phaseFact)),

@@ -46,6 +46,7 @@ async function transcriptEvidence(attempt) {
   });
   if (lines.length > PROMPT_EVENTS)
     lines.splice(4, lines.length - PROMPT_EVENTS, `[${lines.length - PROMPT_EVENTS} events left out]`);
+  if (attempt.artifacts.events && !attempt.artifacts.events.pieces) lines.push("[It has one, which this site lacks]");
   return lines.length ? ["## Transcript", ...lines] : [];
 }
 

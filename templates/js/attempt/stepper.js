@@ -3,6 +3,7 @@
 import { button, el, setChildren } from "../base/dom.js";
 import { fixed } from "../base/wording.js";
 import { attemptLink, LIST_PARAMS } from "../navigation/links.js";
+import { holdKeysUntil } from "../navigation/typed_ahead.js";
 import { navigate, urlState } from "../navigation/url_state.js";
 import { loadFailure } from "../widgets/messages.js";
 
@@ -12,8 +13,11 @@ import { loadFailure } from "../widgets/messages.js";
 export function stepper({ record, snapshot }) {
   const key = urlState.get("list");
   const position = el("span", "faint");
-  const previous = button("← Previous", () => step(-1), { "aria-keyshortcuts": "k", title: "Previous (k)" });
-  const next = button("Next →", () => step(1), { "aria-keyshortcuts": "j", title: "Next (j)" });
+  const previous = button("← Previous", () => go(-1), {
+    "aria-keyshortcuts": "k",
+    title: "Previous (k)",
+  });
+  const next = button("Next →", () => go(1), { "aria-keyshortcuts": "j", title: "Next (j)" });
   const list = JSON.stringify([key ?? snapshot.key, urlState.pick(LIST_PARAMS)]);
   const round = document.documentElement.dataset.token ? import("../navigation/review_round.js") : null;
   async function locate() {
@@ -34,7 +38,9 @@ export function stepper({ record, snapshot }) {
     if (row)
       navigate(attemptLink(row.locator, { list: key ?? snapshot.key, ...urlState.pick([...LIST_PARAMS, "tab"]) }));
   }
-  if (key) locate().catch((error) => setChildren(position, loadFailure(error)));
+  const report = (/** @type {unknown} */ error) => setChildren(position, loadFailure(error));
+  const go = (/** @type {number} */ by) => holdKeysUntil(step(by)).catch(report);
+  if (key) locate().catch(report);
   return {
     nodes: [position, previous, next],
     keepPlace: async () => (await round)?.keepOrder(list, (await locate()).rows),

@@ -15,6 +15,14 @@ export function currentShell() {
   return Reflect.get(window, "evalpressShell");
 }
 
+/** A link from when the site was encrypted names its page in `?page=`. The mark keeps a 404 page from leading back. */
+export function leaveShellAddress() {
+  const page = new URLSearchParams(location.search).get("page") ?? "";
+  if (/^(experiments|benchmarks)(\/\w[\w.-]*){2}$/.test(page)) {
+    location.replace(`${SITE_ROOT}${page}?site=plain${location.hash}`);
+  }
+}
+
 /** The address of a page. Behind a shell, every page has the shell's. @param {string} path From the site's root. */
 export function siteLink(path) {
   if (!currentShell()) return SITE_ROOT + path;

@@ -5,6 +5,7 @@
  * @typedef {object} Shell
  * @property {string | undefined} stamp
  * @property {boolean} isOneFile
+ * @property {string} [onlyRoute] Of a file that holds one attempt, and so knows no figure of its run.
  * @property {(file: string) => Promise<{stored: string, held?: string}>} locate `held` is its content, in a single file.
  * @property {(file: string, base64: string) => Promise<Uint8Array<ArrayBuffer>>} open
  */

@@ -3,6 +3,7 @@
 import { button, el, setChildren } from "../base/dom.js";
 import { fixed } from "../base/wording.js";
 import { urlState } from "../navigation/url_state.js";
+import { missingPart } from "../widgets/messages.js";
 import { bucketsOf } from "./buckets.js";
 import { askedConditions, conditionText, keeperOf } from "./conditions.js";
 import { readerOf, vocabularyOf } from "./vocabulary.js";
@@ -173,7 +174,7 @@ export function facetBar(rows, counted, startsOpen = false) {
       showChips(asked.map(({ written }) => written));
       setChildren(
         notices,
-        faults.map((fault) => el("p", { class: "notice", role: "alert" }, fault)),
+        faults.map((fault) => missingPart({ class: "notice", role: "alert" }, fault)),
       );
       toolbar.hidden = picker.hidden && !asked.length;
       panel.hidden ||= !fields.length;

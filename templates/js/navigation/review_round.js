@@ -5,8 +5,11 @@ import { currentRoute } from "./route.js";
 
 const ROUND = "evalpress-round";
 
+/** The saves that are on their way. @type {Set<Promise<unknown>>} */
+export const unanswered = new Set();
+
 export function isInRound() {
-  return sessionStorage.getItem(ROUND) !== null;
+  return unanswered.size > 0 || sessionStorage.getItem(ROUND) !== null;
 }
 
 export function endRoundIfLeft() {

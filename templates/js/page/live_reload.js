@@ -1,6 +1,7 @@
 // Under `evalpress view`, reloads the page when the site has been built again.
 
 import { endRoundIfLeft, isInRound } from "../navigation/review_round.js";
+import { areKeysHeld } from "../navigation/typed_ahead.js";
 
 /** Only the preview server marks a page with its build. @param {string} build */
 export function reloadAfterNextBuild(build) {
@@ -12,7 +13,7 @@ export function reloadAfterNextBuild(build) {
       () => null,
     );
     // A reload would swallow a reviewer's keys. The form shows the newest review without one.
-    if (latest === build || isInRound() || document.querySelector(".review-form:focus-within")) return;
+    if (latest === build || isInRound() || areKeysHeld() || document.querySelector(".review-form:focus-within")) return;
     clearInterval(timer);
     if (latest) location.reload();
   }, 1000);

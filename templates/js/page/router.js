@@ -1,11 +1,12 @@
 // Shows what the URL names: the page as it came, or one of the views, which share the overview's page.
 
 import { setChildren } from "../base/dom.js";
-import { SITE_ROOT, siteLink } from "../base/site.js";
+import { currentShell, SITE_ROOT, siteLink } from "../base/site.js";
 import { currentRoute } from "../navigation/route.js";
+import { holdKeysUntil } from "../navigation/typed_ahead.js";
 import { urlState } from "../navigation/url_state.js";
 import { attemptView } from "../views/attempt.js";
-import { loadFailure, messageView } from "../widgets/messages.js";
+import { loadFailure, messageView, missingView } from "../widgets/messages.js";
 import { updatePagePanels } from "./page_panels.js";
 
 /** @import { View } from "../base/types.js" */
@@ -46,28 +47,37 @@ let onShow = { identity: "" };
 export async function showRoute() {
   const [name = "", ...parts] = currentRoute().parts;
   if (name && SITE_ROOT) return location.replace(siteLink(`index.html${location.hash}`));
+  const onlyRoute = currentShell()?.onlyRoute;
+  if (onlyRoute && name !== "attempt") return location.replace(onlyRoute);
   if (!name) return showPage();
   const { make, params = [] } = VIEWS.get(name) ?? {};
   const identity = JSON.stringify([name, parts, urlState.pick(params)]);
   if (identity !== onShow.identity) {
-    const showing = (onShow = /** @type {typeof onShow} */ ({ identity }));
-    const holder = /** @type {HTMLElement} */ (document.getElementById("view"));
-    const focusedId = holder.contains(document.activeElement) && document.activeElement?.id;
-    holder.setAttribute("aria-busy", "true");
-    document.documentElement.classList.add("shows-view");
-    const view = await (make?.(parts) ?? Promise.resolve(messageView("Page not found"))).catch((error) =>
-      messageView("This could not be shown", loadFailure(error)),
-    );
+    const showing = (onShow = { identity });
+    const arrival = showView(showing, make?.(parts) ?? missingView("Page not found"));
+    // A moment after the update below has started, which gives the tabs their addresses.
+    if (name === "attempt") holdKeysUntil(arrival.then());
+    await arrival;
     if (showing !== onShow) return;
-    showing.view = view;
-    setChildren(holder, view.node);
-    holder.removeAttribute("aria-busy");
-    document.title = `${view.title} · ${PAGE_TITLE}`;
-    scrollTo(0, 0);
-    view.node.tabIndex = -1;
-    ((focusedId && document.getElementById(focusedId)) || view.node).focus({ preventScroll: true });
   }
   await onShow.view?.update?.();
+}
+
+/** @param {typeof onShow} showing @param {Promise<View>} making */
+async function showView(showing, making) {
+  const holder = /** @type {HTMLElement} */ (document.getElementById("view"));
+  const focusedId = holder.contains(document.activeElement) && document.activeElement?.id;
+  holder.setAttribute("aria-busy", "true");
+  document.documentElement.classList.add("shows-view");
+  const view = await making.catch((error) => messageView("This could not be shown", loadFailure(error)));
+  if (showing !== onShow) return;
+  showing.view = view;
+  setChildren(holder, view.node);
+  holder.removeAttribute("aria-busy");
+  document.title = `${view.title} · ${PAGE_TITLE}`;
+  scrollTo(0, 0);
+  view.node.tabIndex = -1;
+  ((focusedId && document.getElementById(focusedId)) || view.node).focus({ preventScroll: true });
 }
 
 function showPage() {

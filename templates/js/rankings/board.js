@@ -7,7 +7,7 @@ import { fixed, plural } from "../base/wording.js";
 import { loadPack } from "../data/packs.js";
 import { currentRoute, routeLink } from "../navigation/route.js";
 import { navigate, urlState } from "../navigation/url_state.js";
-import { loadFailure } from "../widgets/messages.js";
+import { loadFailure, missingPart } from "../widgets/messages.js";
 import { sortOrder } from "../widgets/sorting.js";
 import { boardParts } from "./board_table.js";
 import { columnChooser } from "./column_chooser.js";
@@ -81,7 +81,7 @@ export function boardPanel(section) {
     const focused = section.contains(document.activeElement) && document.activeElement?.id;
     setChildren(
       notices,
-      [...faults, ...unknown].map((text) => el("p", "notice", text)),
+      [...faults, ...unknown].map((text) => missingPart("notice", text)),
     );
     const { parts, ranksBy } = boardParts(board, columns, urlState.get("sort") === null ? null : sortOrder(urlState));
     setChildren(table, parts);

@@ -13,7 +13,7 @@ import { pageLink, viewLink } from "../navigation/links.js";
 import { routeLink } from "../navigation/route.js";
 import { urlState } from "../navigation/url_state.js";
 import { estimateOf, evalMeans, isBinary } from "../statistics/samples.js";
-import { messageView } from "../widgets/messages.js";
+import { missingView } from "../widgets/messages.js";
 
 /** @import { Catalogue, CatalogueExperiment, Metric, Row, View } from "../base/types.js" */
 
@@ -73,7 +73,7 @@ export async function slicesView() {
   const [catalogue, benchmarks] = await Promise.all([loadCatalogue(), loadBenchmarks()]);
   const name = urlState.get("benchmark") ?? [...benchmarks.keys()][0] ?? "";
   const benchmark = benchmarks.get(name);
-  if (!benchmark) return messageView("Benchmark not found", el("p", {}, `This site has no benchmark "${name}".`));
+  if (!benchmark) return missingView("Benchmark not found", el("p", {}, `This site has no benchmark "${name}".`));
   const metric = benchmark.metrics.find((each) => each.name === benchmark.headline);
   const experiments = catalogue.experiments.filter(
     (each) => benchmark.groups.includes(each.group) && !each.isEarlierStep,
@@ -85,7 +85,7 @@ export async function slicesView() {
   }));
   const entrants = (await Promise.all(loading)).filter(({ rows }) => rows.length);
   if (!metric || !entrants.length) {
-    return messageView("Nothing to slice", el("p", {}, `${benchmark.title} has no graded attempts.`));
+    return missingView("Nothing to slice", el("p", {}, `${benchmark.title} has no graded attempts.`));
   }
   const all = entrants.flatMap(({ rows }) => rows);
   const [facets, results] = [facetBar(all, "attempts", true), el("div")];

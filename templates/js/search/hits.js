@@ -27,6 +27,8 @@ export class HitFinder {
   constructor(query, kinds) {
     this.pattern = phrasePattern(query);
     this.kinds = kinds;
+    /** The artifacts that hold such text. @type {string[]} */
+    this.artifacts = kinds.flatMap((kind) => (kind === "reasons" ? [] : kind === "diffs" ? "diff" : "events"));
     /** The most recently used last. @type {Map<string, Promise<Json>>} */
     this.packs = new Map();
   }
@@ -55,19 +57,14 @@ export class HitFinder {
   /** The first hits, and how many lines have one. @param {[pack: string, place: number]} home Of its record. */
   async hitsAt([pack, place]) {
     const [packed, { artifacts }] = (await this.load(pack))[place];
-    /** @param {string} kind @param {boolean} isWanted @returns {Promise<Json[]>} */
-    const pieces = (kind, isWanted) =>
+    /** @param {string} kind @returns {Promise<Json[]>} */
+    const pieces = (kind) =>
       Promise.all(
-        ((isWanted && artifacts[kind]?.pieces) || []).map(async (/** @type {[string, number]} */ [name, at]) =>
-          this.whole((await this.load(name))[at]),
+        ((this.artifacts.includes(kind) && artifacts[kind]?.pieces) || []).map(
+          async (/** @type {[string, number]} */ [name, at]) => this.whole((await this.load(name))[at]),
         ),
       );
-    const wantsEvents = this.kinds.some((kind) => kind !== "reasons" && kind !== "diffs");
-    const [record, events, [diff]] = await Promise.all([
-      this.whole(packed),
-      pieces("events", wantsEvents),
-      pieces("diff", this.kinds.includes("diffs")),
-    ]);
+    const [record, events, [diff]] = await Promise.all([this.whole(packed), pieces("events"), pieces("diff")]);
     const items = events.flatMap(([some]) => some);
     return this.hitsIn([...recordPassages(record), ...eventPassages(record, items), ...diffPassages(objectOf(diff))]);
   }

@@ -8,6 +8,7 @@ import { lazyTable } from "../lists/lazy_table.js";
 import { pageLink } from "../navigation/links.js";
 import { urlState } from "../navigation/url_state.js";
 import { wordMatcher } from "../widgets/controls.js";
+import { missingPart } from "../widgets/messages.js";
 
 /** @import { Catalogue, Panel } from "../base/types.js" */
 /** @import { Column } from "../lists/cells.js" */
@@ -50,6 +51,7 @@ export async function idResults(catalogue) {
     el("span", { class: "faint", role: "status" }),
     el("nav", { class: "chips", "aria-label": "Experiments found" }),
   ];
+  const none = el("div");
   const update = () => {
     const matches = wordMatcher(urlState.get("q"));
     const found = evals.filter(({ text }) => matches(text));
@@ -59,10 +61,11 @@ export async function idResults(catalogue) {
       experiments,
       named.slice(0, 20).map(({ key, id }) => el("a", { href: pageLink(key) }, id)),
     );
+    setChildren(none, !found.length && !named.length && missingPart("faint", "No id or description has these words."));
     table.show(found);
   };
   return {
-    node: el("div", {}, el("p", {}, count), experiments, table.node),
+    node: el("div", {}, el("p", {}, count), experiments, none, table.node),
     update,
   };
 }

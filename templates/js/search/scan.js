@@ -8,8 +8,8 @@ import { lookUp } from "./index_lookup.js";
 
 /** @import { CatalogueExperiment, CatalogueSnapshot, Row } from "../base/types.js" */
 /** @import { Hits } from "./hits.js" */
-/** @typedef {{row: Row, home: [pack: string, place: number], hits?: Hits}} Searched No `hits` until it is read. */
-/** @typedef {{records: [pack: string, count: number][], index: string | null}} RunPacks */
+/** @typedef {{row: Row, home: [pack: string, place: number], isWhole: boolean, hits?: Hits}} Searched No `hits` until it is read. */
+/** @typedef {{records: [pack: string, count: number][], index: string | null, gaps: Record<string, [from: number, to: number][]>}} RunPacks */
 
 const ATTEMPTS_AT_ONCE = 6;
 const RUNS_AHEAD = 3;
@@ -38,6 +38,8 @@ export class Scan {
     /** How many attempts had each outcome. @type {Record<"withHit" | "without", Record<string, number>>} */
     this.outcomes = { withHit: {}, without: {} };
     this.searched = 0;
+    /** Attempts whose text the site has only in part, so that no hit proves nothing. */
+    this.partial = 0;
     /** From 0 to 1. */
     this.progress = 0;
     /** Which run stands for an eval, or for an attempt that was carried into later runs. @type {Map<string, string>} */
@@ -47,14 +49,16 @@ export class Scan {
   /** @param {CatalogueSnapshot} run */
   async open(run) {
     /** @type {RunPacks} */
-    const { records, index } = (await loadPack(pageData().search))[run.key];
+    const { records, index, gaps } = (await loadPack(pageData().search))[run.key];
     const [evals, places] = await Promise.all([
       loadEvals([run]),
       index && lookUp(index, this.query, this.finder.kinds),
     ]);
     // A pack of records starts with its run's header.
     const homes = records.flatMap(([pack, count]) => Array.from({ length: count }, (_, at) => [pack, at + 1]));
-    return { rows: [...evals.values()].flat(), homes: /** @type {Searched["home"][]} */ (homes), places };
+    const areWhole = homes.map(() => true);
+    for (const [from, to] of this.finder.artifacts.flatMap((kind) => gaps[kind] ?? [])) areWhole.fill(false, from, to);
+    return { rows: [...evals.values()].flat(), homes: /** @type {Searched["home"][]} */ (homes), places, areWhole };
   }
 
   /** @param {Row} row */
@@ -67,8 +71,9 @@ export class Scan {
   /** @param {Searched} attempt @param {boolean} hasHit */
   count(attempt, hasHit) {
     const outcomes = this.outcomes[hasHit ? "withHit" : "without"];
-    outcomes[attempt.row.outcome] = (outcomes[attempt.row.outcome] ?? 0) + 1;
-    this.searched++;
+    if (attempt.isWhole) outcomes[attempt.row.outcome] = (outcomes[attempt.row.outcome] ?? 0) + 1;
+    else this.partial++;
+    if (attempt.isWhole || hasHit) this.searched++;
     if (hasHit) this.found.push(attempt);
   }
 
@@ -88,13 +93,13 @@ export class Scan {
         opened.catch(() => {}); // It is reported when its turn comes.
         opening.push(opened);
       }
-      const { rows, homes, places } = await (opening[done] ?? this.open(run));
+      const { rows, homes, places, areWhole } = await (opening[done] ?? this.open(run));
       opening[done] = null;
       /** @type {Promise<[Searched, boolean]>[]} */
       let batch = [];
       let reading = 0;
       for (const [at, row] of rows.entries()) {
-        const attempt = { row, home: /** @type {Searched["home"]} */ (homes[at]) };
+        const attempt = { row, home: /** @type {Searched["home"]} */ (homes[at]), isWhole: Boolean(areWhole[at]) };
         const isSure = places ? places.get(at) : false;
         if (this.stands(row)) {
           if (isSure === undefined) this.count(attempt, false);

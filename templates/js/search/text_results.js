@@ -6,7 +6,7 @@ import { fixed, moment, percent, plural } from "../base/wording.js";
 import { attemptLink } from "../navigation/links.js";
 import { urlState } from "../navigation/url_state.js";
 import { Z_95 } from "../statistics/estimates.js";
-import { loadFailure } from "../widgets/messages.js";
+import { loadFailure, missingPart } from "../widgets/messages.js";
 import { verdictLabel } from "../widgets/verdicts.js";
 
 /** @import { Hit } from "./hits.js" */
@@ -77,7 +77,8 @@ export function textResults(scan) {
   });
   const list = el("ol", { class: "hits", "aria-label": "Attempts with a hit" });
   const more = button("Show more", () => urlState.set({ shown: limit() + MORE_SHOWN }, true), { hidden: true });
-  const node = el("section", {}, el("div", "toolbar", status, bar, cancel), rates, list, more);
+  const gap = el("p", { class: "notice", hidden: true });
+  const node = el("section", {}, el("div", "toolbar", status, bar, cancel), rates, gap, list, more);
 
   const update = () => {
     list.append(...scan.found.slice(list.childElementCount, limit()).map((each) => attemptItem(scan, each)));
@@ -85,10 +86,12 @@ export function textResults(scan) {
   };
   /** @param {string} state */
   const draw = (state) => {
-    const { found, searched, outcomes } = scan;
+    const { found, searched, partial, outcomes } = scan;
     const sides = [...rateText(outcomes.withHit, "with a hit"), ...rateText(outcomes.without, "without")];
     status.textContent = `${state}${found.length ? `Hits in ${fixed(found.length, 0)} of` : "No hit in"} ${plural(searched, "attempt")}.`;
     rates.textContent = found.length && sides.length ? `${sides.join("; ")}.` : "";
+    gap.hidden = !partial;
+    gap.textContent = `This site lacks the transcript or diff of ${plural(partial, "attempt")}. Those count only where the rest of their text has a hit, and never in a pass rate.`;
     [bar.value, drawn] = [scan.progress, performance.now()];
     update();
   };
@@ -106,7 +109,10 @@ export function textResults(scan) {
   };
   status.textContent = "Searching…";
   scan.run(goesOn).then(
-    (isComplete) => isComplete && end(""),
+    (isComplete) => {
+      if (isComplete) end("");
+      if (isComplete && !scan.found.length) list.before(missingPart("faint", "Masked secrets cannot be found."));
+    },
     (error) => {
       end("Stopped early. ");
       rates.after(loadFailure(error));

@@ -58,17 +58,31 @@ function withStore(name, use) {
   }
 }
 
+/** A mark that changes whenever Lock is pressed, in any tab. @param {Lock} lock */
+export function lastLocking({ salt }) {
+  return withStore("localStorage", (store) => store.getItem(`evalpress-locked-${salt}`)) ?? "";
+}
+
 /** @param {Lock} lock */
-export function remembered({ salt }) {
+export function remembered(lock) {
+  const { salt } = lock;
+  // No tab can reach another's storage, so each drops its own key if that is from before the last Lock.
+  withStore("sessionStorage", (store) => {
+    if ((store.getItem(`evalpress-locked-${salt}`) ?? "") !== lastLocking(lock))
+      store.removeItem(`evalpress-key-${salt}`);
+  });
   return STORES.flatMap((name) => withStore(name, (store) => store.getItem(`evalpress-key-${salt}`)) ?? []);
 }
 
 /** @param {Lock} lock @param {string} master @param {boolean} onDevice */
-export function remember({ salt }, master, onDevice) {
+export function remember(lock, master, onDevice) {
+  const { salt } = lock;
+  withStore("sessionStorage", (store) => store.setItem(`evalpress-locked-${salt}`, lastLocking(lock)));
   withStore(onDevice ? "localStorage" : "sessionStorage", (store) => store.setItem(`evalpress-key-${salt}`, master));
 }
 
 /** @param {Lock} lock */
 export function forget({ salt }) {
   for (const name of STORES) withStore(name, (store) => store.removeItem(`evalpress-key-${salt}`));
+  withStore("localStorage", (store) => store.setItem(`evalpress-locked-${salt}`, crypto.randomUUID()));
 }

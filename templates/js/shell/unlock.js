@@ -3,7 +3,7 @@
 import { bytesOf } from "../base/base64.js";
 import { button, el } from "../base/dom.js";
 import { moveToNewerSite } from "../base/script_loader.js";
-import { forget, siteKeys, masterKey, remember, remembered } from "./site_keys.js";
+import { forget, lastLocking, siteKeys, masterKey, remember, remembered } from "./site_keys.js";
 import { showWrappedPage } from "./wrapped_page.js";
 
 /** @import { Shell } from "../base/types.js" */
@@ -71,18 +71,24 @@ function addLockButton(lock) {
   const lockAgain = () => (forget(lock), location.reload());
   const attributes = { class: "quiet", id: "lock", title: "Forget the password in this browser" };
   (document.querySelector("header") ?? document.body).append(button("Lock", lockAgain, attributes));
-  // Back must not bring an open page out of the browser's memory once the site is locked.
-  addEventListener("pageshow", (event) => event.persisted && !remembered(lock).length && location.reload());
+}
+
+/** Once the site is locked, no other tab stays open, and Back brings no page out of the browser's memory. @param {Lock} lock */
+function closeWhenLocked(lock) {
+  const opened = lastLocking(lock);
+  const close = () => (document.body.replaceChildren(), location.reload());
+  addEventListener("storage", () => lastLocking(lock) !== opened && close());
+  addEventListener("pageshow", (event) => event.persisted && !remembered(lock).length && close());
 }
 
 async function start() {
   Object.assign(window, { evalpressShell: shellOf(null) });
   const shell = shellOf(settings.lock && (await unlocked(settings.lock)));
   Object.assign(window, { evalpressShell: shell });
-  await showWrappedPage(
-    JSON.parse(new TextDecoder().decode(await shell.open("start", settings.start))),
-    settings.script,
-  );
+  if (settings.lock) closeWhenLocked(settings.lock);
+  const opening = JSON.parse(new TextDecoder().decode(await shell.open("start", settings.start)));
+  shell.onlyRoute = opening.route;
+  await showWrappedPage(opening, settings.script);
   if (settings.lock) addLockButton(settings.lock);
 }
 

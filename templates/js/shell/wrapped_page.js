@@ -9,7 +9,7 @@ const ANY_SITE = "https://site.invalid/";
 
 /** @param {{overview: string, pages: string, style: string, route: string}} start @param {string} script */
 export async function showWrappedPage(start, script) {
-  const path = new URLSearchParams(location.search).get("page") ?? "index.html";
+  const path = (!start.route && new URLSearchParams(location.search).get("page")) || "index.html";
   const pack = path === "index.html" ? start.overview : new Map(Object.entries(await loadPack(start.pages))).get(path);
   if (!pack) return showMissing();
   const [html, style] = await Promise.all([loadPack(pack), loadPack(start.style)]);
@@ -20,7 +20,10 @@ export async function showWrappedPage(start, script) {
   }
   const moved = page.getElementById("moved")?.getAttribute("href");
   if (moved) return location.replace(moved + location.hash);
-  if (start.route && !location.hash && path === "index.html") history.replaceState(null, "", start.route);
+  if (start.route) {
+    if (!location.hash.startsWith("#/attempt/")) history.replaceState(null, "", start.route);
+    for (const aboutAllRuns of page.querySelectorAll("#page > *, .top nav > *, #search")) aboutAllRuns.remove();
+  }
 
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(style);

@@ -7,7 +7,7 @@ import { stepper } from "../attempt/stepper.js";
 import { attemptSummary } from "../attempt/summary.js";
 import { artifactTabs } from "../attempt/tabs.js";
 import { breadcrumbs, el, setChildren } from "../base/dom.js";
-import { pageData } from "../base/site.js";
+import { currentShell, pageData } from "../base/site.js";
 import { routeLink } from "../navigation/route.js";
 import { urlState } from "../navigation/url_state.js";
 import { copyButton } from "../widgets/copy_button.js";
@@ -36,7 +36,7 @@ export async function attemptView(parts) {
   const actions = el(
     "div",
     "toolbar",
-    steps.nodes,
+    !currentShell()?.onlyRoute && steps.nodes,
     copyButton("Copy link", permanentLink, { "aria-keyshortcuts": "c", title: "Copy the permanent link (c)" }),
     pageData().hasSharePages &&
       copyButton("Copy share link", shareLink, { title: "A link that shows a preview in chat" }),

@@ -16,7 +16,7 @@ import { facetBar } from "../facets/facet_bar.js";
 import { reviewNote } from "../facets/reviews.js";
 import { tableHead } from "../lists/cells.js";
 import { urlState } from "../navigation/url_state.js";
-import { messageView } from "../widgets/messages.js";
+import { missingPart, missingView } from "../widgets/messages.js";
 
 /** @import { Panel, View } from "../base/types.js" */
 /** @import { Choice } from "../compare/choices.js" */
@@ -96,7 +96,7 @@ function outcomePanel(pair, choices, slicing) {
   const node = el(
     "div",
     {},
-    pair.differences.length ? judgementBox(pair) : el("p", "notice", nothingToJudge(pair, choices)),
+    pair.differences.length ? judgementBox(pair) : missingPart("notice", nothingToJudge(pair, choices)),
     reviewNote([...pair.before.values(), ...pair.after.values()].flat()),
     table?.node,
     pairedBreakdown(pair, slicing),
@@ -111,7 +111,7 @@ export async function compareView() {
   const [baseKey, newKey] = [urlState.get("base"), urlState.get("new")];
   const likely = baseKey && newKey ? null : likelyPair(catalogue);
   if (!baseKey && !newKey && !likely) {
-    return messageView(
+    return missingView(
       "Nothing to compare",
       el("p", {}, "No two runs in this site have an eval or a total in common."),
     );
@@ -119,7 +119,7 @@ export async function compareView() {
   const choices = choicesOf(catalogue, baseKey ?? (newKey ? PREVIOUS : likely?.[0]) ?? "", newKey ?? likely?.[1] ?? "");
   if (!choices) {
     const others = el("a", { href: "#/compare" }, "Choose others");
-    return messageView("Run not found", el("p", {}, "This site lacks one of the two runs. ", others));
+    return missingView("Run not found", el("p", {}, "This site lacks one of the two runs. ", others));
   }
   const [base, next] = choices;
   const [before, after] = await Promise.all([loadSide(base, next), loadSide(next, base)]);

@@ -12,7 +12,7 @@ import { csvButton } from "../lists/csv.js";
 import { pageLink, sideLink, viewLink } from "../navigation/links.js";
 import { navigate, urlState } from "../navigation/url_state.js";
 import { isFlaky, tellingTry } from "../statistics/tries.js";
-import { messageView } from "../widgets/messages.js";
+import { missingPart, missingView } from "../widgets/messages.js";
 import { sortableTable } from "../widgets/sorting.js";
 import { flakyTag, tryMarks } from "../widgets/verdicts.js";
 
@@ -33,7 +33,7 @@ export async function evalView() {
       .map(async (snapshot) => ({ experiment, snapshot, tries: await loadTries(snapshot, id) })),
   );
   const runs = (await Promise.all(loading)).filter((run) => run.tries.length);
-  if (!runs.length) return messageView("Eval not found", el("p", {}, `No run in this site has the eval "${id}".`));
+  if (!runs.length) return missingView("Eval not found", el("p", {}, `No run in this site has the eval "${id}".`));
 
   const table = runsTable(runs, headlineOfEval(benchmarks, group, id));
   const all = runs.flatMap((run) => run.tries);
@@ -60,6 +60,9 @@ export async function evalView() {
       hasOlder && el("a", urlState.anchor({ all: 1 }), "Show older runs"),
       csvButton(() => all),
     ),
+    [...new Set(groups)]
+      .filter((name) => !runs.some((run) => run.experiment.group === name))
+      .map((name) => missingPart("notice", `No run of "${name}" in this site has this eval.`)),
     scroller("Runs of this eval", table.node),
     reviewNote(all),
   );

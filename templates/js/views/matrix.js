@@ -19,7 +19,7 @@ import { routeLink } from "../navigation/route.js";
 import { navigate, urlState } from "../navigation/url_state.js";
 import { OUTCOMES } from "../statistics/tries.js";
 import { checkControl, searchControl, wordMatcher } from "../widgets/controls.js";
-import { messageView } from "../widgets/messages.js";
+import { missingPart, missingView } from "../widgets/messages.js";
 import { MARKS } from "../widgets/verdicts.js";
 
 /** @import { Row, View } from "../base/types.js" */
@@ -31,14 +31,14 @@ export async function matrixView() {
   const groups = [...new Set(catalogue.experiments.map((experiment) => experiment.group))];
   const withEvals = catalogue.experiments.filter(({ snapshots }) => snapshots.some((run) => run.evals));
   const group = urlState.get("group") ?? withEvals[0]?.group ?? groups[0] ?? "";
-  if (!groups.includes(group)) return messageView("Group not found", el("p", {}, `This site has no group "${group}".`));
+  if (!groups.includes(group)) return missingView("Group not found", el("p", {}, `This site has no group "${group}".`));
   const experiments = withEvals.filter((each) => each.group === group && !each.isEarlierStep);
   const title = `Matrix of ${group || "experiments"}`;
   const heading = el("h1", {}, "Evals by experiment");
   const picker = groups.length > 1 && groupPicker(groups, group);
   if (!experiments.length) {
     const words = `The runs of ${group || "this site"} have totals only, so there are no evals to show. `;
-    const note = el("p", "empty", words, el("a", { href: "#/" }, "See the totals"));
+    const note = missingPart("empty", words, el("a", { href: "#/" }, "See the totals"));
     return { title, node: el("div", {}, heading, el("div", "toolbar", picker), note) };
   }
   const runs = await Promise.all(experiments.map(({ key }) => loadEvals(runOf(catalogue, key)?.sources ?? [])));

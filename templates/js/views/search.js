@@ -10,7 +10,7 @@ import { KINDS, kindsNamed } from "../search/passages.js";
 import { Scan } from "../search/scan.js";
 import { textResults } from "../search/text_results.js";
 import { checkControl, searchControl } from "../widgets/controls.js";
-import { loadFailure } from "../widgets/messages.js";
+import { loadFailure, missingPart } from "../widgets/messages.js";
 
 /** @import { Catalogue, Panel, View } from "../base/types.js" */
 
@@ -36,7 +36,7 @@ function textPanel(catalogue, takesEveryRun) {
   const [scope, unknown] = [urlState.get("scope"), kinds.find((kind) => !KINDS.includes(kind))];
   const experiments = catalogue.experiments.filter(({ id }) => !scope || `${id}/`.startsWith(`${scope}/`));
   if (unknown !== undefined) return { node: el("p", "notice", `"${unknown}" is no kind of text. Choose one above.`) };
-  if (!experiments.length) return { node: el("p", "notice", `"${scope}" is not in this site. Choose above.`) };
+  if (!experiments.length) return { node: missingPart("notice", `"${scope}" is not in this site. Choose above.`) };
   if (!query.trim()) return { node: el("p", "faint", "Type a word or a phrase. Upper and lower case match alike.") };
   return textResults(new Scan(query.replace(/\n/g, " "), kinds, experiments, takesEveryRun));
 }

@@ -54,7 +54,6 @@ def test_failures_are_reviewed_by_keyboard_without_losing_the_place_or_a_draft(v
     keys(page, "t" + "x" * 101, "Enter")
     expect(page.get_by_role("alert")).to_contain_text("is not a tag")
     expect(page.get_by_label("Tags")).to_have_value("x" * 101)
-    page.errors[:] = [error for error in page.errors if "404" not in error]  # Packs of the site before the rebuild.
 
 
 def test_a_built_site_shows_the_review_and_has_no_form(page, visit, run, tmp_path):
@@ -139,7 +138,7 @@ def test_from_a_weak_slice_to_a_correction_that_lasts_until_it_is_undone(view, p
     expect(page.locator(".hit-heading")).to_have_count(2)
     page.locator(".hit-heading", has_text=locator).get_by_role("link").first.click()
     page.get_by_role("button", name="Pass").click()
-    expect(page.get_by_text("Saved.")).to_be_visible()
+    expect(page.get_by_text("Saved as passed.")).to_be_visible()
     page.goto(slices)
     expect(hard).to_contain_text("50.0%")
     correction = review_in(tmp_path / "root", locator).entries[0]["id"].rpartition(".")[0]
@@ -148,4 +147,3 @@ def test_from_a_weak_slice_to_a_correction_that_lasts_until_it_is_undone(view, p
     run("undo", correction, "--root", "root")
     assert published("undone") == "failed"
     expect(hard).not_to_contain_text("50.0%")
-    page.errors[:] = [error for error in page.errors if "404" not in error]  # Packs of the site before a rebuild.

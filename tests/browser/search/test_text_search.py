@@ -109,6 +109,20 @@ def test_a_hit_is_marked_and_leads_to_its_event(page, made):
     expect(page.locator(".is-target")).to_contain_text("bash")
 
 
+@pytest.mark.parametrize("has_index", [False, True])
+def test_an_attempt_whose_transcript_was_left_out_is_on_neither_side(page, tmp_path, has_index):
+    for experiment, day, evals in [("quiz/old", 1, 6), ("quiz/new", 9, 4)]:
+        write_run(tmp_path / "root", random.Random(day), experiment, day, evals)
+    options = replace(Settings().site, keep_artifacts="2d", search_index=has_index)
+    site = build_site(tmp_path / "root", tmp_path / "site", Settings(site=options)).output
+    assert len(search(page, site, q="bash", **{"in": "tools"})) == 4
+    expect(page.locator("#view")).to_contain_text("Hits in 4 of 4 attempts.")
+    expect(page.locator("#view .notice")).to_contain_text("lacks the transcript or diff of 6 attempts")
+    expect(page.locator("#view")).not_to_contain_text("without passed")
+    search(page, site, q="nowhere", **{"in": "reasons"})
+    expect(page.locator("#view")).to_contain_text("No hit in 10 attempts.")
+
+
 def test_a_search_can_be_cancelled(page, made, serve):
     page.goto(f"{serve(made / 'scanned')}#/search?in=all")
     box = page.get_by_role("searchbox", name="Words, a phrase")

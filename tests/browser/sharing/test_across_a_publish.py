@@ -76,6 +76,36 @@ def test_a_cached_page_opens_the_run_just_published_and_says_not_found_only_when
     expect(page.get_by_role("alert")).to_contain_text("may be old")
 
 
+def test_every_view_that_misses_something_finds_the_newer_site(page, address, publish, tmp_path):
+    views = {
+        "compare?base=quiz--bot&new=new{0}--bot": "different benchmarks",
+        "eval?group=new{0}&id=case{0}": "In 1 run",
+        "matrix?group=new{0}": "1 of 1 eval",
+        "slices?benchmark=new{0}": "1 of 1 attempt",
+        "search?q=case{0}": "1 eval",
+        "search?q=case{0}&in=all&scope=new{0}": "No hit in 1 attempt",
+    }
+    for number, (route, shown) in enumerate(views.items(), 2):
+        page.goto(f"{address}#/matrix")  # With the old catalogue at hand, no missing file gives the publish away.
+        expect(page.locator("#view h1")).to_have_text("Evals by experiment")
+        page.goto(f"{address}#/search")
+        expect(page.locator("#view [role=status]")).to_contain_text("eval")
+        add_run(tmp_path, number, {f"case{number}": "passed"}, f"new{number}/bot")
+        publish()
+        page.goto(f"{address}#/{route.format(number)}")
+        expect(page.locator("#view")).to_contain_text(shown)
+
+
+def test_a_link_to_an_encrypted_page_outlives_the_password(run, page, address, tmp_path):
+    add_run(tmp_path, 1)
+    run("build", "-o", "host/repo")
+    page.goto(f"{address}?page=experiments/quiz--bot/index.html#/?verdict=passed")
+    expect(page).to_have_url(f"{address}experiments/quiz--bot/index.html#/?verdict=passed")
+    expect(page.locator("#page h1")).to_contain_text("bot")
+    page.goto(f"{address}?page=experiments/../index.html")
+    expect(page.locator(".leaderboard")).to_be_visible()
+
+
 def test_missing_pages_lead_on(page, address, publish, tmp_path):
     locator = add_run(tmp_path, 2, {"newer-eval": "passed"})
     publish()

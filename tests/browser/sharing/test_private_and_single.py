@@ -1,8 +1,11 @@
 """An encrypted site and a single file, as a visitor meets them."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from site_builder.page_addresses import experiment_file
 from site_builder.publishing import single_file
 from tests.browser.conftest import SAMPLES
 from tests.site_builder.publishing.remotes import add_run
@@ -68,6 +71,37 @@ def test_another_tab_asks_again_unless_the_device_remembers(run, page, serve, tm
     expect(other.locator("#page" if on_device else "#unlock")).to_be_visible()
 
 
+@pytest.mark.parametrize("on_device", [False, True])
+def test_lock_closes_every_tab(run, page, address_of, tmp_path, on_device):
+    add_run(tmp_path, 1)
+    run("build", "--encrypt")
+    address, other, away = address_of(tmp_path / "eval-site"), page.context.new_page(), page.context.new_page()
+    for tab in (other, away, page):
+        tab.goto(address)
+        tab.get_by_label("Remember it on this device").set_checked(on_device and tab is page)
+        unlock(tab)
+        expect(tab.locator("#page")).to_contain_text("bot")
+    away.goto("about:blank")
+    page.get_by_role("button", name="Lock").click()
+    expect(other.locator("#unlock")).to_be_visible()
+    away.go_back()
+    expect(away.locator("#unlock")).to_be_visible()
+    unlock(other)
+    expect(other.locator("#page")).to_contain_text("bot")
+    other.reload()
+    expect(other.locator("#page")).to_contain_text("bot")
+
+
+def test_a_cut_off_file_says_so(run, page, tmp_path):
+    add_run(tmp_path, 1)
+    run("build", "--single-file", "--no-encrypt")
+    whole = (file := tmp_path / "report.html").read_bytes()
+    for length in (whole.index(b"<body>"), len(whole) // 2, len(whole) - 100):
+        file.write_bytes(whole[:length])
+        page.goto(file.as_uri())
+        expect(page.get_by_role("alert")).to_contain_text("This file is cut off")
+
+
 def test_a_changed_byte_in_any_pack_gives_a_clear_error(run, page, tmp_path):
     locator = add_run(tmp_path, 1)
     run("build", "--encrypt")
@@ -100,6 +134,12 @@ def test_a_file_of_one_attempt_opens_on_it_and_holds_no_other(run, page, samples
     assert "1 run and 1 attempt" in result.stdout and not result.stderr
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("#view h1")).to_contain_text(attempt.id)
+    expect(page.locator("#view a[href*='page='], #view a[href*='#/eval'], .top nav a")).to_have_count(0)
+    for elsewhere in ("#/", "#/matrix", f"?page={experiment_file(attempt.experiment_id)}"):
+        page.goto((tmp_path / "report.html").as_uri() + elsewhere)
+        expect(page).to_have_url(re.compile(f"#/attempt/{attempt.locator}$"))
+        expect(page.locator("#view h1")).to_contain_text(attempt.id)
+        assert "pass rate" not in page.locator("main").text_content().lower()
     other = next(each for each in attempt.snapshot.attempts if each.locator != attempt.locator)
     page.goto(f"{(tmp_path / 'report.html').as_uri()}#/attempt/{other.locator}")
     expect(page.locator("#view h1")).to_have_text("Attempt not found")
