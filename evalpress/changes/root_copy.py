@@ -196,8 +196,8 @@ class _Copier:
         entry = {key: value for key, value in entry.items() if key != "content"}
         if source.content is None:
             return self._changed(entry, place, {})
-        if (key := (snapshot_folder, source.sha256)) not in self._new_hashes:
-            content = self._transformed(source.content, place)
+        content = self._transformed(source.content, place)  # What one attempt reveals, another may not.
+        if (key := (snapshot_folder, content)) not in self._new_hashes:
             self._new_hashes[key] = digest = layout.source_hash(content)
             store = snapshot_folder / layout.SOURCES_FOLDER
             store.mkdir(exist_ok=True)

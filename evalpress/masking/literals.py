@@ -6,7 +6,7 @@ _PLACEHOLDER = re.compile(
     r"""
       \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d|env:\w+)$ | [$#]?\{ | \$\( | < | %(?:\w+%$|[sdrv]\b|\()
     | \[.*\][+*]?$ | \#[0-9A-Fa-f]{6}$
-    | [\W_]*$ | .*(?:\*\*\*|\[REDACTED\])
+    | [\W_]*$ | .*(?:\*\*\*|\[REDACTED(?:-\d+)?\])
     | (?i: (?:\w+[-_]){0,3}x{3,}$ | (?:\w+[-_])?(?:your|insert|replace|enter)[-_ ][a-z_ -]*$ | (?:os\.environ|env)[/:] )
     | [A-Z]+(?:_[A-Z]+)*_(?:KEY|TOKEN|SECRET|PASSWORD|HERE)$
     """,

@@ -8,6 +8,7 @@ from evalpress.changes.root_copy import CopyReport, copy_results
 from evalpress.files import StrPath
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.masking import Masker
+from evalpress.masking.masks import Masks
 from evalpress.masking.redactor import Finding, Redactor
 from evalpress.masking.sightings import Sightings
 from evalpress.query.results import Results
@@ -31,12 +32,21 @@ def copy_masked(
     known: Secrets | None = None,
 ) -> MaskedCopy:
     """`extra.json` and unknown files stay behind, even without a masker. `known` are secrets from another copy."""
-    secrets = _secrets_in(source, masker, known or {})
+    secrets, masks = _secrets_in(source, masker, known or {})
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    sources: dict[tuple[str, str], str] = {}
 
     def mask(value: Any, place: str, owner: str) -> Any:
-        found = Sightings(set(secrets.get(owner, ())))
+        locator, _, part = place.partition(" ")
+        own = None if value is owner else masks.get(locator)
+        found = Sightings(set(secrets.get(owner, ())), own)
+        if is_source := part == "sources" and isinstance(value, str):  # Many attempts share one.
+            key = value, repr((sorted(found.secrets), own and own.by_secret))
+            if key in sources:
+                return sources[key]
         masked = masker.mask(value, found) if masker else value
+        if is_source:
+            sources[key] = masked
         if found:
             counts[place].update(found)
         return masked
@@ -45,21 +55,20 @@ def copy_masked(
     return MaskedCopy(report, [Finding(place, *each) for place in counts for each in counts[place].items()], secrets)
 
 
-def _secrets_in(source: Selection | Results, masker: Masker | None, known: Secrets) -> Secrets:
-    """Found before anything is copied, so that an id is masked alike in every run that has or declares it."""
+def _secrets_in(source: Selection | Results, masker: Masker | None, known: Secrets) -> tuple[Secrets, dict[str, Masks]]:
+    """Found before anything is copied, so that an id is masked alike in every run that has or declares it.
+
+    The masks are by locator.
+    """
     secrets, redactor = {owner: set(values) for owner, values in known.items()}, Redactor(masker)
-
-    def keep(owner: str) -> None:
-        if redactor.secrets:
-            secrets.setdefault(owner, set()).update(redactor.secrets)
-            redactor.secrets = set()
-
+    masks: dict[str, Masks] = {}
     for snapshot in source.snapshots if masker else ():
-        redactor.learn({key: value for key, value in snapshot.record.items() if key != "knownEvalIds"})
-        keep(snapshot.experiment_id)
+        (header := Redactor(masker)).learn_header(snapshot)
+        if header.secrets:
+            secrets.setdefault(snapshot.experiment_id, set()).update(header.secrets)
         for attempt in snapshot.iter_attempts():
-            redactor.learn(attempt.record)
-            redactor.learn(attempt.review.as_stored())
-            redactor.learn_artifacts(attempt, ARTIFACT_KINDS.values())
-            keep(attempt.id)
-    return secrets
+            redactor.learn_attempt(attempt, own := masks.get(attempt.locator) or Masks())
+            if redactor.secrets:
+                secrets.setdefault(attempt.id, set()).update(redactor.secrets)
+                masks[attempt.locator] = own
+    return secrets, masks

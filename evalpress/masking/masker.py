@@ -14,11 +14,12 @@ from evalpress.errors import EvalpressError, RecordError
 from evalpress.masking.assignments import ASSIGNMENT_RULES, KIND
 from evalpress.masking.derived import DERIVED_RULES
 from evalpress.masking.environment import environment_rule, secret_values
+from evalpress.masking.masks import ANY_MASK, mask_around
 from evalpress.masking.neighbours import NEIGHBOUR_RULES
-from evalpress.masking.rules import MASK, hint_matcher
+from evalpress.masking.rules import hint_matcher
 from evalpress.masking.secret_names import Name, classify, classify_field, secret_start
 from evalpress.masking.shapes import SHAPE_RULES
-from evalpress.masking.sightings import Sightings
+from evalpress.masking.sightings import TOO_DEEP, Sightings
 from evalpress.version import __version__
 
 Value = TypeVar("Value")
@@ -68,12 +69,16 @@ class Masker:
     def mask(self, value: Value, found: Sightings) -> Value:
         """A masked copy of text or a JSON value, or the value itself if it is clean.
 
-        Its secrets are added to `found`. Pieces of all the secrets there are masked too.
+        Its secrets are added to `found`. What is left of any secret there is masked too.
         """
+        return cast(Value, found.mask_pieces(self.search(value, found)))
+
+    def search(self, value: Value, found: Sightings) -> Value:
+        """The first half of `mask`, which takes only what the rules find in this value."""
         try:
-            return cast(Value, found.mask_pieces(self._walk(value, found, None, 0)))
+            return cast(Value, self._walk(value, found, None, 0))
         except RecursionError:
-            raise RecordError("A value is nested too deeply to be searched for secrets. Flatten it.") from None
+            raise RecordError(TOO_DEEP) from None
 
     def _walk(self, value: Any, found: Sightings, name: Name | None, depth: int) -> Any:
         """`name` is the class of the secret name that the value is given to, if it is."""
@@ -81,8 +86,7 @@ class Masker:
             return self._mask_string(value, found, name)
         if not isinstance(value, dict | list | tuple):
             if name is Name.PASSWORD and isinstance(value, int) and value >= 1000:
-                found.add(KIND, str(value))
-                return MASK
+                return found.add(KIND, str(value))
             return value
         # Deeper down, screening each container would read the same bytes once for every level.
         if name is None and depth <= _SCREENED_DEPTH and not self._hints_in(value):
@@ -128,7 +132,7 @@ class Masker:
         data = text.encode(errors="surrogatepass")
         rules = [self._rules[index] for index in sorted(hits) if index < len(self._rules)]
         if findings := [(start, end, rule.kind) for rule in rules for start, end in rule.find(data)]:
-            text = _replace(data.decode("latin-1"), findings, found).encode("latin-1").decode(errors="surrogatepass")
+            text = _from_bytes(_replace(data.decode("latin-1"), findings, found, is_bytes=True))
         for pattern in self._patterns:
             group = "secret" if "secret" in pattern.groupindex else 0
             text = _replace(text, [(*match.span(group), "custom pattern") for match in pattern.finditer(text)], found)
@@ -141,7 +145,7 @@ class Masker:
             return range(len(self._rules))
 
 
-def _replace(text: str, findings: list[Hit], found: Sightings) -> str:
+def _replace(text: str, findings: list[Hit], found: Sightings, *, is_bytes: bool = False) -> str:
     """Masks each line of each finding. Findings that overlap count as one, of the kind that comes first."""
     merged: list[Hit] = []
     for start, end, kind in sorted(findings, key=lambda finding: finding[0]):
@@ -151,19 +155,21 @@ def _replace(text: str, findings: list[Hit], found: Sightings) -> str:
             merged.append((start, end, kind))
     pieces, position = [], 0
     for start, end, kind in merged:
-        start, end = max(position, _mask_around(text, start)[1]), _mask_around(text, end)[0]
+        start, end = max(position, mask_around(text, start)[1]), mask_around(text, end)[0]
         secret = text[start:end]
-        if secret.replace(MASK, "").strip("\r\n"):
-            pieces += [text[position:start], _LINE.sub(MASK, secret)]
+        if ANY_MASK.sub("", secret).strip("\r\n"):
+            mask = found.add(kind, _from_bytes(secret) if is_bytes else secret)
+            pieces += [text[position:start], _LINE.sub(mask, secret)]
             position = end
-            found.add(kind, secret)
     return "".join([*pieces, text[position:]]) if pieces else text
 
 
-def _mask_around(text: str, position: int) -> tuple[int, int]:
-    """The span of the mask that the position lies within, or an empty span at the position."""
-    start = text.find(MASK, max(0, position - len(MASK) + 1), position + len(MASK) - 1)
-    return (position, position) if start < 0 else (start, start + len(MASK))
+def _from_bytes(latin_1: str) -> str:
+    data = latin_1.encode("latin-1")
+    try:
+        return data.decode(errors="surrogatepass")
+    except UnicodeDecodeError:  # A finding may end within a character.
+        return data.decode(errors="replace")
 
 
 def _name_before(items: list[Any] | tuple[Any, ...], index: int) -> Name | None:

@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from evalpress.masking.engines import ENGINE, HintMatcher
 
-MASK = "[REDACTED]"
-
 # Text often holds JSON, or JSON within JSON, so these also match their own escaped forms.
 BLANK = r"(?:[ \t]|\\+t)"
 QUOTE = r"""(?:\\*["'`])"""

@@ -1,12 +1,14 @@
 """One snapshot's artifacts, masked and packed: a series of packs for each kind, and its sources."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from evalpress.browser_json import json_array, to_json
 from evalpress.errors import CorruptFileError, RecordError
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
-from evalpress.masking.redactor import Redactor
+from evalpress.masking.redactor import Masked, Redactor
+from evalpress.store.attempt_folders import AttemptSource
 from evalpress.store.snapshots import Attempt
 from site_builder.interfaces import Cache
 from site_builder.packs.large_values import LARGE, cut_large_values, cut_whole
@@ -30,24 +32,38 @@ class ArtifactPacker:
             kind: PackSeries(store, _SMALLER_PACKS.get(kind, _PACK_JSON_SIZE)) for kind in ARTIFACT_KINDS.values()
         }
         self._unnamed: list[tuple[PackSeries, list[Any]]] = []
-        self._source_entries: dict[tuple[str, str], dict[str, Any]] = {}
+        self._source_entries: dict[tuple[str, str], dict[tuple[str, ...], dict[str, Any]]] = {}
+        """By path and hash, and then by the secrets of the attempts that have it."""
         self.sources = SourcePacker(store, cache)
         self.faults: list[str] = []
         self.last_events: list[dict[str, Any]] = []
         """The transcript that was added last, masked."""
 
-    def add(self, attempt: Attempt, kind: str) -> Reference | None:
-        """The reference is complete once the packer is closed."""
+    def read(
+        self, attempt: Attempt, kind: str, sources: Sequence[AttemptSource] = ()
+    ) -> Callable[[], Reference | None]:
+        """Learns the artifact's secrets. The function packs it, with a reference that `close` completes.
+
+        `sources` saves reading them again.
+        """
         try:
             if kind == "sources":
-                return self._add_sources(attempt)
+                return partial(self._add_sources, attempt.locator, sources or attempt.sources() or ())
             value = attempt.artifact(kind)
-            if not value:
-                return None
-            value, json = self._redactor.mask(value, attempt.locator, kind)
+            masked = self._redactor.search(value, attempt.locator, kind) if value else None
         except (CorruptFileError, RecordError) as error:
-            self.faults.append(f"{attempt.locator}: {error}")
-            return {"fault": "Its file was damaged when the site was built."}
+            return partial(self._fault, attempt.locator, error)
+        return lambda: self._add(attempt.locator, kind, masked) if masked else None
+
+    def _fault(self, locator: str, error: Exception) -> Reference:
+        self.faults.append(f"{locator}: {error}")
+        return {"fault": "Its file was damaged when the site was built."}
+
+    def _add(self, locator: str, kind: str, masked: Callable[[], Masked]) -> Reference:
+        try:
+            value, json = masked()
+        except RecordError as error:
+            return self._fault(locator, error)
         if kind == "events":
             self.last_events = value
         series = self._series[kind]
@@ -84,14 +100,17 @@ class ArtifactPacker:
         item = {key: cut_whole(field, self._store) if key == "output" else field for key, field in item.items()}
         return to_json(cut_large_values(item, self._store))
 
-    def _add_sources(self, attempt: Attempt) -> Reference | None:
-        files = []
-        for path, digest, content in attempt.sources() or ():
-            masked_path, _ = self._redactor.mask(path, attempt.locator, "sources")
-            if content is not None and (masked_path, digest) not in self._source_entries:
-                masked, _ = self._redactor.mask(content, attempt.locator, "sources")
-                self._source_entries[masked_path, digest] = self.sources.add(masked_path, masked)
-            files.append(self._source_entries.get((masked_path, digest), {"path": masked_path, "pack": None}))
+    def _add_sources(self, locator: str, sources: Sequence[AttemptSource]) -> Reference | None:
+        files, secrets = [], tuple(self._redactor.masks.by_secret if self._redactor.masks else ())
+        for path, digest, content in sources:
+            masked_path, _ = self._redactor.mask(path, locator, "sources")
+            variants = self._source_entries.setdefault((masked_path, digest), {})
+            if content is not None and secrets not in variants:
+                masked = (
+                    self._redactor.text(content) if variants else self._redactor.mask(content, locator, "sources")[0]
+                )
+                variants[secrets] = self.sources.add(masked_path, masked)
+            files.append(variants.get(secrets, {"path": masked_path, "pack": None}))
         return {"files": files} if files else None
 
 

@@ -155,8 +155,8 @@ def pack_unlent(order: PackOrder, unlent: Unlent, notes: Notes) -> None:
     store, redactor = PackStore(order.site), Redactor(order.masker)
     packer = ArtifactPacker(store, redactor, order.cache)
     for entry, attempt, kind in unlent:
-        redactor.secrets = set()
-        if reference := packer.add(attempt, kind):
+        redactor.learn_attempt(attempt)
+        if reference := packer.read(attempt, kind)():
             entry.artifacts[kind] = reference
     packer.close()
     notes.add(store, redactor, packer)
@@ -198,23 +198,24 @@ def _original_of(attempt: Attempt) -> tuple[Path, str]:
 def _packed_attempt(
     attempt: Attempt, kinds: tuple[str, ...], redactor: Redactor, packer: ArtifactPacker, store: PackStore
 ) -> PackedAttempt:
-    """The record comes last, because its id and reasons are cut from text that only the artifacts have whole."""
+    """All of it is searched before any is packed, since one part may give away a secret that stands in another."""
     stored: Mapping[str, Any] = attempt.record
     if not _UNPUBLISHED_FIELDS.isdisjoint(stored):
         stored = {key: value for key, value in stored.items() if key not in _UNPUBLISHED_FIELDS}
-    redactor.secrets = set()
-    record, json = redactor.mask(stored, attempt.locator, "result")
-    known = len(redactor.secrets)
+    sources = redactor.begin_attempt(attempt)
+    masked_record, own, waiting = redactor.search(stored, attempt.locator, "result"), attempt.own_artifacts(), {}
+    for kind in _ALL_KINDS:
+        if kind in own and kind in kinds:
+            waiting[kind] = packer.read(attempt, kind, sources)
+        elif kind != "sources" and (kind in own or attempt.artifact_base):
+            redactor.learn_artifacts(attempt, [kind])
     if attempt.review:
         redactor.learn(attempt.review.summary())
-    artifacts, own = {}, attempt.own_artifacts()
+    record, json = masked_record()
+    artifacts = {}
     for kind in own:
-        if reference := packer.add(attempt, kind) if kind in kinds else {"leftOut": True}:
+        if reference := waiting[kind]() if kind in kinds else {"leftOut": True}:
             artifacts[kind] = reference
-    if "events" not in kinds or (attempt.artifact_base and "events" not in own):
-        redactor.learn_artifacts(attempt, ["events"])
-    if len(redactor.secrets) > known:
-        record, json = redactor.mask(record, attempt.locator, "result")
     if record is not stored or record.get("locator") != attempt.locator or not attempt.id.isascii():
         eval_id = well_formed(redactor.identifier(attempt.id))
         record = {**record, "id": eval_id, "verdict": attempt.verdict, "locator": attempt.locator}

@@ -76,5 +76,5 @@ def test_redact_masks_every_field_and_artifact_and_keeps_the_links(run, tmp_path
     assert "Masked" in result.stderr and "Left out 1 file" in result.stderr
     assert (len(files), digests(root)) == (len(before) - 1, before)
     attempt = open_results("copy").resolve(next(open_results(root).attempts()).locator)
-    assert attempt.sources()[0].content == "use [REDACTED] or [REDACTED]"
+    assert attempt.sources()[0].content == "use [REDACTED] or [REDACTED-2]"
     run("check", "copy", "--strict")
