@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from evalpress.commands.output_file import opened_output
+from evalpress.commands.redact_option import masker_for, redact_option
 from evalpress.commands.selection_options import (
     selection_options,
     skipped_in,
@@ -17,7 +18,8 @@ from evalpress.query.finding.conditions import Where
 from evalpress.query.ranking.board_table import board_of
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.targets import Targets
-from evalpress.reports.board_formats import BOARD_FORMATS
+from evalpress.reports.board_formats import BOARD_FORMATS, with_names
+from evalpress.reports.report_masking import ReportMasking
 from evalpress.settings import find_root, load_settings, with_words_of_root
 
 
@@ -37,6 +39,7 @@ from evalpress.settings import find_root, load_settings, with_words_of_root
 @step_option
 @click.option("--format", "style", type=click.Choice(list(BOARD_FORMATS)), default="table", show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@redact_option
 def command(
     name: str | None,
     root: Path | None,
@@ -49,12 +52,14 @@ def command(
     step: StepChoice,
     style: str,
     as_json: bool,
+    redact: bool | None,
 ) -> None:
     """Show models by benchmarks, each cell a measure with its 95% interval. WHAT is a path or a group, as for `show`.
 
     Example: evalpress board --column piqa --column lambada_openai:ppl --format markdown
     """
-    settings = load_settings()
+    settings, style = load_settings(), "json" if as_json else style
+    masker = masker_for(style, redact, settings)
     target = Targets(find_root(root, settings)).find(name)
     selection = target.select(experiments, evals, latest=latest)
     selection = sliced(selection, Where.of(where, selection.snapshots))
@@ -64,7 +69,8 @@ def command(
         raise EvalpressError(
             "Nothing was graded or scored here, so there is no board. `evalpress show` lists the runs."
         )
-    style = "json" if as_json else style
+    if masker:
+        board = with_names(board, ReportMasking(masker, selection.snapshots).name)
     if style == "table":
         click.echo(BOARD_FORMATS[style](board), nl=False)
     else:

@@ -6,6 +6,7 @@ import click
 
 from evalpress import wording
 from evalpress.commands.output_file import opened_output
+from evalpress.commands.redact_option import masker_for, redact_option
 from evalpress.commands.selection_options import (
     Command,
     base_url_option,
@@ -27,8 +28,10 @@ from evalpress.query.targets import Target, Targets, experiment_folders
 from evalpress.reports.breakdown_report import paired_slices_markdown, paired_slices_summary, paired_slices_text
 from evalpress.reports.comparisons.comparison_markdown import COMMENT_BYTES, SUMMARY_BYTES, comparisons_markdown, fitted
 from evalpress.reports.comparisons.comparison_report import comparison_report
+from evalpress.reports.comparisons.masked_history import with_names_of
 from evalpress.reports.json_summaries import pair_summary
 from evalpress.reports.markdown_text import code_span
+from evalpress.reports.report_masking import ReportMasking
 from evalpress.reports.text import dim
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings, find_root, load_settings, with_words_of_root
@@ -90,6 +93,7 @@ def _limit_option(flag: str, help: str) -> Callable[[Command], Command]:
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 @click.option("--full", is_flag=True, help="Do not shorten long lists.")
 @base_url_option
+@redact_option
 @click.option("--metric", metavar="NAME", help="Judge this measure, and not each benchmark's headline.")
 @click.option("--benchmark", "benchmarks", multiple=True, metavar="NAME", help="Judge only this one. Repeatable.")
 @click.option("--same-benchmark", is_flag=True, help="Pair the evals of two groups by their ids.")
@@ -113,6 +117,7 @@ def command(
     as_json: bool,
     full: bool,
     base_url: str | None,
+    redact: bool | None,
     metric: str | None,
     benchmarks: tuple[str, ...],
     same_benchmark: bool,
@@ -134,7 +139,8 @@ def command(
     """
     if len(names) > 2 or ((history or history_branch) and len(names) == 2):
         raise click.UsageError("Give BASE and NEW, or one name with or without --history.")
-    settings = load_settings()
+    settings, style = load_settings(), "json" if as_json else style
+    masker = masker_for(style, redact, settings)
     targets = Targets(find_root(root, settings))
     sides = [targets.find(name) for name in names or [None]]
     selections = [side.select(experiments, evals, latest=latest) for side in sides]
@@ -154,18 +160,22 @@ def command(
 
     gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
     unjudged = [*gates.unused_limits(pairs), *_unreadable(sides[-1], pairs, experiments)] if gates else []
-    failures = [*unjudged, *(failure for pair in pairs for failure in gates.failures(pair))]
+    masking = ReportMasking(masker, runs)
+    failures = list(map(masking.sentence, [*unjudged, *(each for pair in pairs for each in gates.failures(pair))]))
     base_url = settings.base_url if base_url is None else base_url  # An empty one asks for no links.
-    if as_json or style == "json":
+    if style == "json":
         summaries = [{**pair_summary(pair), "failedGates": unjudged + gates.failures(pair)} for pair in pairs]
         for summary, found in zip(summaries, slices, strict=True):
             summary |= {"by": paired_slices_summary(field, found)} if field else {}
         print_json(summaries[0] if all(side.is_single for side in sides) else summaries)
     elif style == "markdown":
         parts = [
-            f"Only the evals with {code_span(str(wanted))}.\n\n" * bool(wanted),
-            comparisons_markdown(pairs, base_url, full=full, failed_gates=failures),
-            *(paired_slices_markdown(field, found, full=full) for found in slices),
+            f"Only the evals with {code_span(masking.value(str(wanted)))}.\n\n" * bool(wanted),
+            comparisons_markdown(pairs, base_url, masking, full=full, failed_gates=failures),
+            *(
+                paired_slices_markdown(pair, field, found, masking, full=full)
+                for pair, found in zip(pairs, slices, strict=True)
+            ),
         ]
         with opened_output(None) as file:
             file.write(fitted("".join(parts), SUMMARY_BYTES if full else COMMENT_BYTES))
@@ -176,7 +186,7 @@ def command(
             reports.append("\n".join(filter(None, (comparison_report(pair, base_url, full=full), breakdown))))
         click.echo("\n\n".join(reports))
     for doubt in (doubt for pair in pairs for doubt in gates.doubts(pair)):
-        warn(doubt)
+        warn(masking.sentence(doubt))
     if failures:
         raise EvalpressError("\n       ".join(failures))
 
@@ -240,4 +250,4 @@ def _earlier_runs(results: Results, histories: list[Path]) -> Results | None:
     for absent in set(histories).difference(paths):
         note(f"{absent} does not exist yet, so it holds no earlier run.")
     paths += experiment_folders(results)  # A run that was named alone has its predecessors beside it.
-    return open_results(*paths) if paths else None
+    return with_names_of(results, open_results(*paths)) if paths else None

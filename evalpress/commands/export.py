@@ -1,13 +1,16 @@
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import click
 
 from evalpress import wording
 from evalpress.commands.output_file import opened_output, replaced_whole
+from evalpress.commands.redact_option import masker_for, redact_option
 from evalpress.commands.selection_options import selection_options, skipped_in, warn_skipped, where_option
 from evalpress.fields import present
+from evalpress.masking import Masker
+from evalpress.masking.sightings import Sightings
 from evalpress.query.finding.conditions import Where
 from evalpress.query.selection import SelectedExperiment, select_snapshot
 from evalpress.query.targets import Targets
@@ -16,6 +19,7 @@ from evalpress.reports.exports.attempt_export import attempt_cells, attempt_colu
 from evalpress.reports.exports.every_eval_ever import Submitter, write_every_eval_ever
 from evalpress.reports.exports.table_files import Cell, write_csv, write_json_lines
 from evalpress.reports.exports.totals_export import TOTAL_COLUMNS, total_cells
+from evalpress.reports.report_masking import ReportMasking
 from evalpress.settings import find_root, load_settings
 from evalpress.terminal import note, warn
 
@@ -50,6 +54,7 @@ _STYLES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
     type=click.Choice(["first_party", "third_party", "collaborative", "other"]),
     help="For every-eval-ever: how they stand to the model's maker. Default: other.",
 )
+@redact_option
 def command(
     name: str | None,
     root: Path | None,
@@ -65,6 +70,7 @@ def command(
     bom: bool,
     organization: str | None,
     relationship: str | None,
+    redact: bool | None,
 ) -> None:
     """Write one row for each attempt or measure. WHAT is a path, a group, an experiment or a run, as for `show`.
 
@@ -89,14 +95,16 @@ def command(
         raise click.UsageError("--organization and --relationship are for --format every-eval-ever.")
     elif output and output.is_dir():
         raise click.UsageError(f"{output} is a directory. Name a file with -o.")
-    target = Targets(find_root(root, load_settings())).find(name)
+    settings = load_settings()
+    masker = masker_for(style, redact, settings)
+    target = Targets(find_root(root, settings)).find(name)
     selection = target.select(experiments, evals, latest=latest)
     history = [target.results.experiments[name].snapshots for name in selection.experiments]
     each_run = (select_snapshot(each, evals) for snapshots in history for each in snapshots)
     wanted = Where.of(where, (each for snapshots in history for each in snapshots))
     runs = filter(None, map(wanted.experiment, each_run if everything else selection.experiments.values()))
     if output and style == _EVERY_EVAL_EVER:
-        _write_folder(runs, output, Submitter(**submitter))
+        _write_folder(runs, output, Submitter(**submitter), masker)
         warn_skipped(skipped_in(target.results, selection))
         return
     rows: Iterable[Mapping[str, Cell]]
@@ -109,10 +117,22 @@ def command(
         count = wording.plural(sum(len(part.rows) for part in parts), "attempt")
         if wanted and not any(part.rows for part in parts):
             warn(wanted.nothing_kept(selection.attempts()))
+    found = Sightings()
+    if settings.masking.enabled:
+        rows = _searched(rows, Masker(settings.masking.patterns), found)
     _write_table(columns, rows, output, style, bom=bom)
+    if found:
+        held = wording.plural(len(found.secrets), "secret")
+        warn(f"The table holds {held}, unmasked. To share it, export from an `evalpress copy --redact`.")
     warn_skipped(skipped_in(target.results, selection))
     if output:
         note(f"Wrote {count} to {output}.")
+
+
+def _searched(rows: Iterable[Mapping[str, Cell]], masker: Masker, found: Sightings) -> Iterator[Mapping[str, Cell]]:
+    for row in rows:
+        masker.search(row, found)
+        yield row
 
 
 def _write_table(
@@ -131,8 +151,13 @@ def _write_table(
         write_csv(columns, rows, file) if style == "csv" else write_json_lines(rows, file)
 
 
-def _write_folder(runs: Iterable[SelectedExperiment], folder: Path, submitter: Submitter) -> None:
-    written = [write_every_eval_ever(run, folder, submitter) for run in runs]
+def _write_folder(
+    runs: Iterable[SelectedExperiment], folder: Path, submitter: Submitter, masker: Masker | None
+) -> None:
+    written = [
+        write_every_eval_ever(run, folder, submitter, ReportMasking(masker, [each.snapshot for each in run.parts]))
+        for run in runs
+    ]
     if left_out := sum(each.left_out for each in written):
         attempts = wording.plural(left_out, "ungraded or skipped attempt")
         warn(f"Left out {attempts}, since the format needs a verdict. Their scores are in the totals.")

@@ -10,8 +10,6 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from pydantic_core import SchemaValidator, core_schema
-
 HintMatcher = Callable[[bytes], list[int] | None]
 
 _LOOK_AHEAD = re.compile(r"\(\?![^()]*\)")
@@ -76,6 +74,8 @@ def _portable_hint_matcher(hints: tuple[str, ...]) -> HintMatcher:
 
 @cache
 def _rust_search(pattern: str) -> Callable[[str], bool]:
+    from pydantic_core import SchemaValidator, core_schema
+
     return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
 
 

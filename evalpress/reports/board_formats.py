@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from evalpress import jsonio, wording
@@ -44,6 +45,15 @@ def marks_of(placing: Placing, row: BoardRow | None = None) -> str:
 
 def legend(marks: str) -> str:
     return "; ".join(f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks)
+
+
+def with_names(board: Board, name: Callable[[str], str]) -> Board:
+    """With other spellings of the users' text that its Markdown and LaTeX show."""
+    columns = [
+        replace(each, title=name(each.title), metric=each.metric and each.metric._replace(name=name(each.metric.name)))
+        for each in board.columns
+    ]
+    return replace(board, columns=columns, rows=[replace(row, title=name(row.title)) for row in board.rows])
 
 
 def board_text(board: Board) -> str:

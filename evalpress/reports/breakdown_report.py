@@ -6,10 +6,13 @@ from itertools import groupby
 from evalpress import wording
 from evalpress.fields import Json
 from evalpress.query.finding.breakdowns import PairedSlice, Slice
+from evalpress.query.finding.conditions import deciding_attempts
 from evalpress.query.measure_names import label_of
+from evalpress.query.pairs import Pair
 from evalpress.reports.comparisons.comparison_words import DIFFERENCE_HEADINGS, difference_cells
 from evalpress.reports.json_summaries import difference_summary, measure_summary
 from evalpress.reports.markdown_text import code_span, markdown_table, table_code_span
+from evalpress.reports.report_masking import ReportMasking
 from evalpress.reports.tables import Column, more, short_name, table
 from evalpress.reports.text import line, section
 
@@ -39,14 +42,20 @@ def paired_slices_text(field: str, slices: Sequence[PairedSlice], *, full: bool)
     return "\n".join(section(f"By {field}", [*table(*columns), *more(len(slices) - len(shown))]))
 
 
-def paired_slices_markdown(field: str, slices: Sequence[PairedSlice], *, full: bool) -> str:
+def paired_slices_markdown(
+    pair: Pair, field: str, slices: Sequence[PairedSlice], masking: ReportMasking, *, full: bool
+) -> str:
     shown = slices if full else slices[:_MOST_SLICES]
     if not shown:
         return ""
     headings, rows = _paired_rows("Value", shown)
-    cells = ([*map(table_code_span, row[:2]), *row[2:]] for row in rows)
+    labels = masking.values_of(field, [row[0] for row in rows], deciding_attempts(pair))
+    cells = (
+        [table_code_span(label), table_code_span(masking.name(row[1])), *row[2:]]
+        for label, row in zip(labels, rows, strict=True)
+    )
     rest = f"\nAnd {len(slices) - len(shown):,} more.\n" * (len(slices) > len(shown))
-    title = f"{code_span(shown[0].experiment_id)} by {code_span(field)}"
+    title = f"{code_span(masking.name(pair.new.id))} by {code_span(masking.name(field))}"
     return f"\n**{title}**\n\n{markdown_table(headings, cells, 2)}\n{rest}"
 
 

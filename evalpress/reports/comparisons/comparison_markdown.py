@@ -22,6 +22,7 @@ from evalpress.reports.comparisons.comparison_words import (
 )
 from evalpress.reports.experiment_report import ran
 from evalpress.reports.markdown_text import code_span, markdown_table, table_code_span
+from evalpress.reports.report_masking import ReportMasking
 from evalpress.reports.tables import MOST_LISTED
 
 SUMMARY_BYTES = 1 << 20
@@ -30,12 +31,19 @@ COMMENT_BYTES = 65_000
 
 
 def comparisons_markdown(
-    pairs: Sequence[Pair], base_url: str | None, *, full: bool = False, failed_gates: Sequence[str] = ()
+    pairs: Sequence[Pair],
+    base_url: str | None,
+    masking: ReportMasking | None = None,
+    *,
+    full: bool = False,
+    failed_gates: Sequence[str] = (),
 ) -> str:
+    """Results that are masked already need no `masking`. It does not apply to `failed_gates`."""
     failures = "\n".join(f"- {code_span(failure)}" for failure in failed_gates)
     head = [f"## ❌ {'A gate' if len(failed_gates) == 1 else 'Gates'} failed", failures] if failures else []
     pairs = sorted(pairs, key=lambda pair: pair.judgement != "worse")  # The end may be cut.
-    return "\n\n".join([*head, *(block for pair in pairs for block in _blocks(pair, base_url, full) if block)]) + "\n"
+    blocks = (block for pair in pairs for block in _blocks(pair, base_url, masking or ReportMasking(), full))
+    return "\n\n".join([*head, *filter(None, blocks)]) + "\n"
 
 
 def fitted(markdown: str, most_bytes: int) -> str:
@@ -46,26 +54,26 @@ def fitted(markdown: str, most_bytes: int) -> str:
     return data[: max(0, most_bytes - len(ending))].rpartition(b"\n")[0].decode() + ending * (most_bytes >= len(ending))
 
 
-def _blocks(pair: Pair, base_url: str | None, full: bool) -> Iterator[str]:
-    sides = sides_of(pair)
-    yield f"### {headline(pair)}: {code_span(pair.new.id)}"
-    yield " ".join(explanation(pair, code_span))
-    yield "\n".join(f"- {name}: {code_span(side.id)}, {ran(side)}" for name, side in sides.items())
+def _blocks(pair: Pair, base_url: str | None, masking: ReportMasking, full: bool) -> Iterator[str]:
+    sides, most = sides_of(pair), None if full else MOST_LISTED
+    yield f"### {headline(pair)}: {code_span(masking.name(pair.new.id))}"
+    yield " ".join(explanation(pair, lambda name: code_span(masking.name(name))))
+    yield "\n".join(f"- {name}: {code_span(masking.name(side.id))}, {ran(side)}" for name, side in sides.items())
     if commits := pair.commits:
-        yield f"Commits: [{commits.label}]({commits.url})" if commits.url else f"Commits: `{commits.label}`"
+        is_linked = commits.url and masking.value(commits.url) == commits.url
+        yield f"Commits: [{commits.label}]({commits.url})" if is_linked else f"Commits: `{commits.label}`"
     if rows := difference_rows(pair):
-        listed = rows if full else rows[:MOST_LISTED]
-        yield markdown_table(DIFFERENCE_HEADINGS, ([*map(table_code_span, row[:2]), *row[2:]] for row in listed), 2)
+        listed = [[*(table_code_span(masking.name(name)) for name in row[:2]), *row[2:]] for row in rows[:most]]
+        yield markdown_table(DIFFERENCE_HEADINGS, listed, 2)
         yield f"And {len(rows) - len(listed):,} more." * (len(rows) > len(listed))
-    yield _table(pair)
-    if pair.settings:
+    yield _table(pair, masking)
+    if settings := list(_settings(pair, masking)):
         yield "**Settings that differ**"
-        yield "\n".join(
-            f"- {code_span(name)}: " + " → ".join("not set" if value is None else code_span(value) for value in both)
-            for name, both in pair.settings.items()
-        )
-    for heading, found in findings(pair):
-        shown = found if full else found[:MOST_LISTED]
+        yield "\n".join(settings)
+    lists = list(findings(pair))
+    masked = masking.rows(sides.values(), [each.row for _, found in lists for each in found[:most]])
+    for heading, found in lists:
+        shown = [each._replace(row=masked[each.row]) for each in found[:most]]
         rest = [f"- and {len(found) - len(shown):,} more"] if len(found) > len(shown) else []
         yield f"**{heading}**"
         yield "\n".join([*(_item(each, base_url) for each in shown), *rest])
@@ -73,12 +81,19 @@ def _blocks(pair: Pair, base_url: str | None, full: bool) -> Iterator[str]:
         yield f"[All results]({_url(base_url)})"
 
 
-def _table(pair: Pair) -> str:
+def _settings(pair: Pair, masking: ReportMasking) -> Iterator[str]:
+    for name, (was, now) in pair.settings.items():
+        if {name: was} != masking.value({name: now}):  # Else the earlier run was stored masked, and may not differ.
+            both = ("not set" if each is None else code_span(each) for each in masking.values_of(name, [was, now]))
+            yield f"- {code_span(masking.name(name))}: {' → '.join(both)}"
+
+
+def _table(pair: Pair, masking: ReportMasking) -> str:
     sides = sides_of(pair)
     figures, scores = figure_rows(list(sides.values())), score_rows(list(sides.values()))
     # A tilde marks an estimate, and two of them would strike out what lies between.
     rows = [[name, *(cell.replace("~", "≈") for cell in cells)] for name, cells in figures.items()]
-    rows += [[table_code_span(name), *cells] for name, cells in scores.items()]
+    rows += [[table_code_span(masking.name(name)), *cells] for name, cells in scores.items()]
     return markdown_table(["", *sides], rows) if rows else ""
 
 

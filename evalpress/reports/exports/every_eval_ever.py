@@ -4,7 +4,8 @@ import hashlib
 import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from evalpress.query.measure_names import PASS_RATE
 from evalpress.query.measures.measure import Measure
 from evalpress.query.selection import SelectedExperiment
 from evalpress.reports.exports.every_eval_ever_rows import sample_row
+from evalpress.reports.report_masking import ReportMasking
 
 SCHEMA_VERSION = "0.3.0"
 _UNKNOWN = "unknown"
@@ -32,20 +34,22 @@ class Written(NamedTuple):
     """Ungraded and skipped attempts, for which the format has no place."""
 
 
-def write_every_eval_ever(experiment: SelectedExperiment, folder: Path, submitter: Submitter) -> Written:
+def write_every_eval_ever(
+    experiment: SelectedExperiment, folder: Path, submitter: Submitter, masking: ReportMasking
+) -> Written:
     """The same run always gets the same file names, so exporting again replaces them."""
     run = experiment.newest
-    model = run.model or experiment.id.rpartition("/")[2]
+    model = masking.name(run.model or experiment.id.rpartition("/")[2])
     developer, _, name = model.rpartition("/")
-    digest = hashlib.sha256(f"{experiment.id}\n{run.started_at}".encode()).digest()
-    parts = [_folder_name(part) for part in (experiment.group, developer, name)]
+    digest = hashlib.sha256(f"{masking.name(experiment.id)}\n{run.started_at}".encode()).digest()
+    parts = [_folder_name(part) for part in (masking.name(experiment.group), developer, name)]
     stem = "/".join(["data", *parts, str(uuid.UUID(bytes=digest[:16], version=4))])
     evaluation_id = f"{parts[0]}/{_folder_name(model)}/{run.start.timestamp()}"
     aggregate, samples = folder / f"{stem}.json", folder / f"{stem}_samples.jsonl"
     aggregate.parent.mkdir(parents=True, exist_ok=True)
     shared = {"schema_version": SCHEMA_VERSION, "evaluation_id": evaluation_id}
-    rows, checksum = _write_samples(experiment, samples, shared | {"model_id": model})
-    source = mapping(run.extras.get("source"))
+    rows, checksum = _write_samples(_samples(experiment, masking), samples, shared | {"model_id": model})
+    source, producer = masking.value([mapping(run.extras.get("source")), run.producer])
     details = {"format": "jsonl", "file_path": f"{stem}_samples.jsonl", "hash_algorithm": "sha256"}
     document = shared | present(
         evaluation_timestamp=str(run.start.timestamp()),
@@ -54,10 +58,10 @@ def write_every_eval_ever(experiment: SelectedExperiment, folder: Path, submitte
             "source_type": "evaluation_run",
             "source_organization_name": submitter.organization,
             "evaluator_relationship": submitter.relationship,
-            "additional_details": {"evalpress": as_text(_own_fields(experiment))},
+            "additional_details": {"evalpress": as_text(_own_fields(experiment, masking))},
         },
         eval_library={
-            "name": text(source.get("format")) or text(run.producer.get("name")) or _UNKNOWN,
+            "name": text(source.get("format")) or text(producer.get("name")) or _UNKNOWN,
             "version": text(source.get("harnessVersion")) or _UNKNOWN,
         },
         model_info=present(
@@ -66,7 +70,7 @@ def write_every_eval_ever(experiment: SelectedExperiment, folder: Path, submitte
             developer=developer or None,
             additional_details={"deployment_type": _UNKNOWN, "model_availability": _UNKNOWN},
         ),
-        evaluation_results=list(_results(experiment)),
+        evaluation_results=list(_results(experiment, masking)),
         detailed_evaluation_results=details | {"checksum": checksum, "total_rows": rows} if rows else None,
     )
     aggregate.write_bytes(jsonio.dumps(document, indent=True))
@@ -77,44 +81,52 @@ def _folder_name(name: str) -> str:
     return re.sub(r"[^\w.+=,@-]+", "_", name)[:80].strip(".") or _UNKNOWN
 
 
-def _write_samples(experiment: SelectedExperiment, file: Path, shared: Json) -> tuple[int, str]:
+def _samples(experiment: SelectedExperiment, masking: ReportMasking) -> Iterator[Json]:
     benchmarks = {row.id: name for name, rows in experiment.benchmark_rows.items() for row in rows}
+    names = {name: masking.name(name) for name in experiment.benchmark_rows}
+    graded = (attempt for attempt in experiment.attempts() if attempt.row.outcome in _HAS_VERDICT)
+    for eval_id, tries in groupby(graded, key=lambda attempt: attempt.id):
+        benchmark = benchmarks[eval_id]
+        short_id = eval_id.removeprefix("" if benchmark == experiment.group else f"{benchmark}/")
+        sample_id, attempts = masking.tries(list(tries), short_id)
+        link = {
+            "evaluation_name": names[benchmark] or _UNKNOWN,
+            "evaluation_result_id": _result_id(names[benchmark], PASS_RATE, "attempts"),
+            "sample_id": sample_id,
+        }
+        yield from (link | sample_row(attempt) for attempt in attempts)
+
+
+def _write_samples(samples: Iterable[Json], file: Path, shared: Json) -> tuple[int, str]:
     count, checksum = 0, hashlib.sha256()
     with file.open("wb") as output:
-        for attempt in experiment.attempts():
-            if attempt.row.outcome in _HAS_VERDICT:
-                benchmark = benchmarks[attempt.id]
-                link = {
-                    "evaluation_name": benchmark or _UNKNOWN,
-                    "evaluation_result_id": _result_id(benchmark, PASS_RATE, "attempts"),
-                    "sample_id": attempt.id.removeprefix("" if benchmark == experiment.group else f"{benchmark}/"),
-                }
-                line = jsonio.dumps(shared | link | sample_row(attempt)) + b"\n"
-                output.write(line)
-                checksum.update(line)
-                count += 1
+        for sample in samples:
+            line = jsonio.dumps(shared | sample) + b"\n"
+            output.write(line)
+            checksum.update(line)
+            count += 1
     if not count:
         file.unlink()
     return count, checksum.hexdigest()
 
 
-def _own_fields(experiment: SelectedExperiment) -> Json:
+def _own_fields(experiment: SelectedExperiment, masking: ReportMasking) -> Json:
     """What the format has no field for, and reading it back needs."""
     run = experiment.newest
     series, step = run.checkpoint or (None, None)
     return present(
-        experiment=experiment.id,
-        agent=run.agent or None,
-        model=run.model,
-        completedAt=run.completed_at,
+        experiment=masking.name(experiment.id),
+        agent=masking.value(run.agent) or None,
+        model=run.model and masking.name(run.model),
+        completedAt=masking.value(run.completed_at),
         knownEvalCount=experiment.known_evals or None,
-        settings=run.experiment or None,
-        series=series,
+        settings=masking.value(run.experiment) or None,
+        series=series and masking.name(series),
         step=step,
     )
 
 
-def _results(experiment: SelectedExperiment) -> Iterator[Json]:
+def _results(experiment: SelectedExperiment, masking: ReportMasking) -> Iterator[Json]:
     """Our figures are marked as computed where the rows give them again, and else stand as totals."""
     measures = experiment.measures
     reported = {each.benchmark for each in measures.all if each.source == "reported"} | {experiment.group}
@@ -122,7 +134,8 @@ def _results(experiment: SelectedExperiment) -> Iterator[Json]:
         is_whole = all(row.outcome != "ungraded" for row in experiment.benchmark_rows.get(benchmark, ()))
         own = [each for each in measures.all if each.benchmark == benchmark]
         for each in sorted(own if is_whole else measures[benchmark].values(), key=lambda each: each.name != PASS_RATE):
-            yield _result(each, is_computed=is_whole and each.source == "attempts" and benchmark in reported)
+            named = each._replace(benchmark=masking.name(each.benchmark), name=masking.name(each.name))
+            yield _result(named, is_computed=is_whole and each.source == "attempts" and benchmark in reported)
 
 
 def _result_id(benchmark: str, measure: str, source: str) -> str:
