@@ -22,7 +22,7 @@ from converter.authoring.options import Options
 from converter.authoring.periods import Period, timeline
 from converter.authoring.reasons import answer_reason
 from converter.authoring.run import DeclaredSnapshot, Run
-from converter.authoring.run_settings import model_among, model_settings, public_settings, variant
+from converter.authoring.run_settings import model_among, model_settings, public_settings, variant, with_digests
 from converter.authoring.scores import Score, flattened, is_likeness, is_number, unquoted
 from converter.authoring.shots import shots_of_tasks
 from converter.authoring.spans.trace import make_trace
@@ -162,6 +162,7 @@ __all__ = [
     "usage_of",
     "usual_direction",
     "variant",
+    "with_digests",
     "without_step",
     "without_terminal_codes",
 ]

@@ -1,11 +1,14 @@
 """Inputs in buckets and on the web. They are mirrored into the user's cache, and then read like any other."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -30,7 +33,17 @@ def is_remote(name: object) -> bool:
 
 def public_name(url: str) -> str:
     """Without a password, or the query that signs it."""
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url) if url.startswith("http") else url
+    name = re.sub(r"(?<=://)[^/?]*@", "", url, count=1)
+    return name.partition("?")[0] if _is_web(url) else name
+
+
+def _is_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
+def _digest(url: str) -> str:
+    """Stands for the address in the cache. Its query may choose the content, and its password may be easy to guess."""
+    return hashlib.sha256(ascii(re.sub(r"(://[^/?:]*):[^/?]*@", r"\1@", url, count=1)).encode()).hexdigest()
 
 
 def mirrored(url: str, scratch: Path) -> Path:
@@ -48,17 +61,27 @@ def mirrored(url: str, scratch: Path) -> Path:
         raise InputError(
             f'{name}: reading this needs the extra "{extra}": pip install "evalpress[{extra}]".'
         ) from error
-    with own_folder("remote", name) as cached:
+    with own_folder("remote", _digest(url)) as cached:
         home = cached if cached.is_relative_to(cache_folder()) else scratch
     try:
         return _mirror(system, path, home)
-    except FileNotFoundError as error:
-        raise InputError(f"{name}: there is no such file or folder.") from error
     except Exception as error:  # Each service's library has errors of its own.
-        cause = str(error).replace(url, name) or type(error).__name__
-        raise InputError(
-            f"{name}: it cannot be read ({cause:.300}). Check the address and your credentials."
-        ) from error
+        raise InputError(f"{name}: {_why(error)}") from error
+
+
+def _why(error: BaseException) -> str:
+    if isinstance(error, FileNotFoundError) and _is_web(str(error)):  # fsspec says so of whatever went wrong.
+        error = error.__cause__ or error
+    status = getattr(error, "status", None)
+    if isinstance(error, FileNotFoundError) or status in (404, 410):
+        return "there is no such file or folder."
+    if isinstance(status, int) and status >= 400:
+        answer = " ".join([f"the server answered {status}", *(each.phrase for each in HTTPStatus if each == status)])
+        if status in (401, 403, 407):
+            return f"{answer}. Check your credentials, and that a signed address has not expired."
+        return f"{answer}. {'Try again later' if status >= 500 or status in (408, 429) else 'Check the address'}."
+    cause = re.sub(r"\w+://\S+", lambda url: public_name(url[0]), str(error)) or type(error).__name__
+    return f"it cannot be read ({cause:.300}). Check the address and your credentials."
 
 
 def _mirror(system: Any, path: str, home: Path) -> Path:
@@ -67,11 +90,12 @@ def _mirror(system: Any, path: str, home: Path) -> Path:
     known: dict[str, str] = {}
     with suppress(OSError, ValueError):
         known = jsonio.loads(versions_file.read_bytes())
-    wanted = {_local(folder, name): (name, info) for name, info in files.items()}
+    wanted = {file: (name, files[name]) for name, file in _places(folder, files).items()}
+    keys = {file: _digest(f"{name} {file}") for file, (name, _) in wanted.items()}
     stale = {
         file: each
         for file, each in wanted.items()
-        if not (file.exists() and known.get(each[0], 0) == _version(each[1]))
+        if not (file.exists() and known.get(keys[file], 0) == _version(each[1]))
     }
     for file in stale:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -83,33 +107,48 @@ def _mirror(system: Any, path: str, home: Path) -> Path:
             os.utime(file, (modified, modified))
     for file in [each for each in folder.rglob("*") if each.is_file() and each not in wanted]:
         file.unlink()
-    versions = {name: version for name, info in files.items() if (version := _version(info))}
+    versions = {keys[file]: version for file, (_, info) in wanted.items() if (version := _version(info))}
     write_atomically(versions_file, jsonio.dumps(versions))
     return _local(folder, top)
 
 
 def _listed(system: Any, path: str) -> tuple[str, dict[str, Info]]:
     """What the input stands for, and its files. On the web, a folder is a page of links whose address ends with `/`."""
-    is_web = path.startswith("http")
+    is_web = _is_web(path)
     if "*" in public_name(path):
         top, found = path[: path.rindex("/", 0, path.index("*"))], system.glob(path, detail=True)
     elif not path.endswith("/") if is_web else system.isfile(path):
         return path, {path: system.info(path)}
     else:
-        top, found = path, system.find(path, detail=True)
+        top, found = (
+            path,
+            system.find(path, detail=True, on_error="raise") if is_web else system.find(path, detail=True),
+        )
     files = {
         name: info
         for name, info in found.items()
-        if info.get("type") == "file" and not name.endswith("/") and NEVER_RESULTS.isdisjoint(name.split("/"))
+        if info.get("type") == "file"
+        and not public_name(name).endswith("/")
+        and NEVER_RESULTS.isdisjoint(name.split("/"))
     }
     if not files:
         raise FileNotFoundError(path)
     return top, files
 
 
+def _places(folder: Path, names: Iterable[str]) -> dict[str, Path]:
+    """Links that would share a file, as those that differ only in their query, each get a folder for it."""
+    usual = {name: _local(folder, name) for name in sorted(names)}
+    uses, seen, places = Counter(usual.values()), Counter[Path](), {}
+    for name, file in usual.items():
+        seen[file] += 1
+        places[name] = file if uses[file] == 1 else file.parent / f"link-{seen[file]}" / file.name
+    return places
+
+
 def _local(folder: Path, name: str) -> Path:
     """An object's name may be anything, and must not lead out of the folder."""
-    name = unquote(public_name(name)).partition("://")[2] if name.startswith("http") else name
+    name = unquote(public_name(name)).partition("://")[2] if _is_web(name) else name
     parts = (re.sub(r'^\.\.$|[\\:*?"<>|\0]', "_", part) for part in name.split("/"))
     return folder.joinpath(*parts)
 

@@ -2,6 +2,8 @@
 
 import re
 
+from evalpress.masking.secret_words import DIGEST_START
+
 _PLACEHOLDER = re.compile(
     r"""
       \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d|env:\w+)$ | [$#]?\{ | \$\( | < | %(?:\w+%$|[sdrv]\b|\()
@@ -19,6 +21,7 @@ _NO_VALUE = re.compile(
     r"|(?:api[-_ ]?)?(?:key|token|secret)|pass(?:word|wd)?|pwd|value)\??",
     re.IGNORECASE,
 )
+_DIGEST = re.compile(rf"{DIGEST_START}[0-9a-f]{{6}}\b")
 _WORD = r"[A-Za-z_]+(?:\d{1,3}[A-Za-z_]*)?"
 _NAME = re.compile(rf"[A-Za-z_]+\d?!?|{_WORD}(?:(?:\.|::|->|\?\.){_WORD})+!?")
 _CALLED = re.compile(rf"[&*!$]?{_WORD}(?:(?:\.|::|->|\?\.){_WORD})*!?[(\[<{{]")
@@ -30,7 +33,9 @@ def is_placeholder(value: str) -> bool:
     """Whether the value stands for a secret, or says that there is none, or says where one is kept."""
     if ("..." in value or "…" in value) and not is_random(value):  # A key that was cut short is still most of a key.
         return True
-    return bool(_PLACEHOLDER.match(value) or _NO_VALUE.fullmatch(value) or _PATH.fullmatch(value))
+    return bool(
+        _PLACEHOLDER.match(value) or _DIGEST.match(value) or _NO_VALUE.fullmatch(value) or _PATH.fullmatch(value)
+    )
 
 
 def is_given(value: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evalpress.masking.literals import is_given, is_random
 from evalpress.masking.rules import BLANK, QUOTE, Rule, Span, pattern_rule, spans
-from evalpress.masking.secret_names import KEY_NAME, Name, classify, secret_start
+from evalpress.masking.secret_names import ANY_KEY_VALUE, KEY_NAME, Name, classify, is_any_key, secret_start
 
 # A line may end only after a sign that promises a value: the next line of a log may well start with a hash.
 _SIGN = rf"(?:[:=,|*(>]|{BLANK}|{QUOTE}|&quot;)"
@@ -25,6 +25,15 @@ _COOKIES = (
 )
 # `key` is also given columns, ids and paths, so only a random word in quotes counts, and no field of JSON does.
 _BARE_KEY = rf"(?:^|[^\w-]|--|\\[nrt])(?:key|KEY){BLANK}*[=:]{BLANK}*b?{QUOTE}([\w+/-]{{16,}}=*){QUOTE}"
+_ANY_KEY = rf"(?:Key|[_-]key){QUOTE}?{BLANK}*[=:]{BLANK}*{QUOTE}?({ANY_KEY_VALUE})"
+_LAST_NAME = re.compile(rb"[\w-]+(?=\W*$)")
+
+
+def _find_any_keys(data: bytes) -> Iterator[Span]:
+    for start, end in spans(_ANY_KEY, data, group=1):
+        name = _LAST_NAME.search(data, max(0, start - _NAME_LENGTH), start)
+        if name and is_any_key(name[0].decode(), data[start:end].decode()):
+            yield start, end
 
 
 def _find_cookies(data: bytes) -> Iterator[Span]:
@@ -48,6 +57,7 @@ def _find_beside_names(data: bytes) -> Iterator[Span]:
 
 NEIGHBOUR_RULES = (
     Rule("named value", rf"(?:{KEY_NAME}){_GAP}[\w+/-]{{16}}", _find_beside_names),
+    Rule("named value", _ANY_KEY, _find_any_keys),
     pattern_rule("named value", _BARE_KEY, is_random),
     Rule("named value", rf"{_COOKIE_FLAG}\$?{QUOTE}?[\w.-]+=", _find_cookies),
     pattern_rule(

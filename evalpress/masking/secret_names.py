@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-from evalpress.masking.literals import has_random_run, is_placeholder, looks_generated
+from evalpress.masking.literals import has_random_run, is_placeholder, is_random, looks_generated
 from evalpress.masking.secret_words import KEY, PASSWORD, SERVICE_TOKEN
 
 NAME_LIMIT = 80
@@ -20,6 +20,7 @@ NAME_END = (
 """How every secret name ends, in syntax that both RE2 and `re` take."""
 KEY_NAME = f"(?i:{KEY}|{PASSWORD}|{SERVICE_TOKEN}|authorization|client[-_]?secret)|_TOKEN|_SECRET"
 """How the names end that are given nothing but secrets."""
+ANY_KEY_VALUE = "[A-Za-z0-9]{20,}"
 SETTING = re.compile(
     r"(?:^|[-_])(?:id|hash|file|path|dir|url|uri|endpoint|host|name|type|header|store|env|var|helper)$", re.IGNORECASE
 )
@@ -70,9 +71,19 @@ def classify_field(key: str, value: object, parent: Name | None) -> Name | None:
     name = classify(key)
     if name and isinstance(value, dict) and key.lower().endswith(("keys", "secrets", "credentials")):
         return Name.TABLE
+    if name is None and isinstance(value, str) and is_any_key(key, value):
+        return Name.KEY
     if name is None and parent is Name.TABLE and not SETTING.search(_CAMEL_HUMP.sub("_", key)):
         return Name.VAGUE
     return name
+
+
+def is_any_key(name: str, value: str) -> bool:
+    """Names such as `judgeKey` are also given ids and hashes, so the value must be random in both cases."""
+    if not (name.endswith(("Key", "_key", "-key")) and re.fullmatch(ANY_KEY_VALUE, value)):
+        return False
+    is_mixed = value not in (value.lower(), value.upper())
+    return is_mixed and is_random(value) and not _ORDINARY.search(_CAMEL_HUMP.sub("_", name).lower())
 
 
 @lru_cache(maxsize=4096)

@@ -12,14 +12,23 @@ SERVICE_TOKEN = (
     "(?:api|access|auth|refresh|session|bearer|bot|private|security|secret|github|gh|hf|npm|slack)[-_.]?token"
 )
 
+DIGEST_START = "hidden-"
+"""With six hex digits, what is stored in place of a secret setting. It tells runs apart, so it is not masked."""
+
 # What is never stored is lost for good, and settings name experiments, so these do not follow the wider lists above.
 _NEVER_STORED = "api_?key|secret|password|credentials?|authorization|headers"
 _SETTING = re.compile(f"{_NEVER_STORED}|(?:^|_)(?:key|token)$", re.IGNORECASE)
+_WORD_GAP = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _COLUMN = re.compile(f"(?:^|_)(?:{_NEVER_STORED}|(?:access|auth|hf)_token|environ|env_vars)$")
 
 
 def is_secret_setting(name: str) -> bool:
     return _SETTING.search(name) is not None
+
+
+def in_snake_case(name: str) -> str:
+    """`judgeKey2`, `judge-key` and `JUDGE.KEY` are all `judge_key`."""
+    return _WORD_GAP.sub("_", name).lower().rstrip("_0123456789")
 
 
 def is_secret_column(snake_case_name: str) -> bool:

@@ -13,6 +13,7 @@ from converter.authoring import (
     shortened,
     some,
     variant,
+    with_digests,
 )
 from converter.formats.inspect.logs import is_log, open_log
 from converter.formats.inspect.samples import revision_times, write_sample
@@ -95,7 +96,7 @@ def _declare(header: Json, run: Run) -> DeclaredSnapshot:
         known_eval_ids=map(str, dataset.get("sample_ids") or ()),
         known_eval_count=dataset.get("samples"),
         experiment=present(
-            flags=flags or None,
+            flags=with_digests(flags) or None,
             runs=config.get("epochs"),
             sandbox=_sandbox_type(spec.get("sandbox")),
             timeoutMs=config["time_limit"] * 1000 if config.get("time_limit") else None,

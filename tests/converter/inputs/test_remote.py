@@ -2,14 +2,16 @@
 
 import json
 import os
+import socket
 import sys
 import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from evalpress import open_results
+from evalpress.files import cache_folder
 from tests.converter.support import FIXTURES
 from tests.support import digests
 
@@ -78,3 +80,64 @@ def test_without_the_extra_the_message_names_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "fsspec", None)
     for command in ("convert", "build"):
         assert 'pip install "evalpress[gcs]"' in run(command, "gs://evals/logs", exit_code=1).stderr
+
+
+class Exports(BaseHTTPRequestHandler):
+    """Made-up tables, chosen by the query. A path that starts with a number is answered with that status."""
+
+    def do_GET(self):
+        first, model = self.path.split("/")[1], self.path.partition("model=")[2].partition("&")[0]
+        links = {"/": ["export.csv?model=alpha", "export.csv?model=gamma"], "/some/": ["a.csv?model=alpha", "shut/"]}
+        page = "".join(f'<a href="{self.path}{link}">x</a>' for link in links.get(self.path, ()))
+        body = (page or f"id,model,date,passed\nq1,{model},2026-03-01,true\n").encode()
+        self.send_response(int(first) if first.isdigit() else 403 if "shut" in self.path else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Last-Modified", "Sun, 01 Mar 2026 10:00:00 GMT")
+        self.end_headers()
+        self.wfile.write(body * (self.command == "GET"))
+
+    def do_HEAD(self):
+        self.do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def exports():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Exports) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_addresses_that_differ_in_their_query_are_two_inputs_and_leave_no_secret_in_the_cache(exports, run):
+    urls = [f"http://me:swordfish@{exports}/export.csv?model={model}&sig=sig7Qx9zz" for model in ("alpha", "gamma")]
+    for root, inputs in {"named": urls, "again": urls, "linked": [f"http://{exports}/"]}.items():
+        run("convert", *inputs, "-o", root)
+        assert sorted(each.model for each in open_results(root).snapshots) == ["alpha", "gamma"]
+    cached = b"".join(bytes(file) + file.read_bytes() for file in cache_folder().rglob("*") if file.is_file())
+    assert b"versions.json" in cached and b"swordfish" not in cached and b"sig7Qx9zz" not in cached
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("403/a.csv?sig=sig7Qx9zz", "403 Forbidden. Check your credentials"),
+        ("503/a.csv?sig=sig7Qx9zz", "503 Service Unavailable. Try again later"),
+        ("404/a.csv?sig=sig7Qx9zz", "no such file"),
+        ("403/", "403 Forbidden"),
+        ("503/*.csv", "503 Service Unavailable"),
+        ("some/", "403 Forbidden"),
+    ],
+)
+def test_a_refusal_is_told_as_the_server_gave_it(exports, run, path, message):
+    said = run("convert", f"http://me:swordfish@{exports}/{path}", exit_code=1).stderr
+    assert message in said and "swordfish" not in said and "sig7Qx9zz" not in said
+
+
+def test_a_server_that_has_stopped_is_not_a_missing_file(run):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        said = run("convert", f"http://127.0.0.1:{unheard.getsockname()[1]}/a.csv", exit_code=1).stderr
+    assert "it cannot be read (Cannot connect" in said
