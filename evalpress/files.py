@@ -69,6 +69,8 @@ def state_folder(root: StrPath) -> Path:
     if not marker.is_file():
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(marker, b"{}")
+    if not (ignore := folder / ".gitignore").is_file():  # It holds removed runs and cleared notes, unmasked.
+        write_atomically(ignore, b"*\n")
     return folder
 
 

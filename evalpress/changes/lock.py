@@ -74,7 +74,8 @@ def _release(lock: FileLock, root: Path, *, remove_marker: bool) -> None:
     state = root / STATE_FOLDER
     with suppress(OSError):
         (root / LOCK_HOLDER).unlink(missing_ok=True)
-        if remove_marker and set(os.listdir(state)) == {"summary.json", Path(LOCK).name}:
+        if remove_marker and set(os.listdir(state)) == {"summary.json", ".gitignore", Path(LOCK).name}:
+            (state / ".gitignore").unlink()
             (state / "summary.json").unlink()
         # Before the release: filelock passes over a file that was unlinked while it waited.
         (root / LOCK).unlink()

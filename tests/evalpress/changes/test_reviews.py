@@ -7,6 +7,7 @@ import json
 import pytest
 
 from evalpress import open_results
+from tests.site_builder.publishing.remotes import git
 from tests.support import digests
 
 ROWS = "model,id,date,verdict\n" + "".join(f"m,q{n},2026-03-01,{'pass' if n < 2 else 'fail'}\n" for n in range(8))
@@ -118,6 +119,14 @@ def test_a_bad_row_changes_nothing(run, locators, tmp_path, text, message):
     (tmp_path / "said").write_text(text.format(**locators))
     assert message in run("annotate", "--from", "said", exit_code=1).stderr
     assert reviews() == {}
+
+
+def test_git_is_given_no_restore_point(run, locators, tmp_path):
+    run("annotate", locators["q2"], "--note", "Private")
+    git(tmp_path, "init")
+    git(tmp_path, "add", "eval-results")
+    added = git(tmp_path, "ls-files")
+    assert "review.json" in added and ".evalpress" not in added
 
 
 def test_a_damaged_review_is_not_passed_over_in_silence(run, locators):

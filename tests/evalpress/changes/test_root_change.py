@@ -140,7 +140,7 @@ with RootChange(sys.argv[1], "convert") as change:
         assert dead.wait() == -signal.SIGKILL
         with RootChange(root, "prune", notify=pytest.fail):
             pass
-    assert os.listdir(root / ".evalpress") == ["summary.json"]
+    assert sorted(os.listdir(root / ".evalpress")) == [".gitignore", "summary.json"]
 
 
 def test_a_root_that_was_copied_elsewhere_keeps_its_history(run, root):
