@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from evalpress import terminal
 from evalpress.errors import EvalpressError
+from site_builder.preview.peers import is_another_users
 from site_builder.preview.review_desk import ReviewDesk
 
 USUAL_PORT = 8470
@@ -70,6 +71,14 @@ class PreviewServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     server: PreviewServer
+
+    def parse_request(self) -> bool:
+        if not super().parse_request():
+            return False
+        if is_another_users(self.client_address, self.connection.getsockname()):
+            self.send_error(HTTPStatus.FORBIDDEN, "Only the user who started evalpress view can open it")
+            return False
+        return True
 
     def do_GET(self) -> None:
         path = unquote(urlsplit(self.path).path)
