@@ -1,5 +1,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -143,6 +144,8 @@ def command(
     masker = masker_for(style, redact, settings)
     targets = Targets(find_root(root, settings))
     sides = [targets.find(name) for name in names or [None]]
+    if len(sides) == 2:
+        sides[0] = replace(sides[0], results=with_names_of(sides[1].results, sides[0].results))
     selections = [side.select(experiments, evals, latest=latest) for side in sides]
     for side, selection in zip(sides, selections, strict=True):
         warn_skipped(skipped_in(side.results, selection))

@@ -45,7 +45,9 @@ class _Names:
     def _ids_by_hash(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
         for experiment in self._new.experiments.values():
-            for name in (experiment.id, *experiment.snapshots[0].former_ids, *experiment.known_eval_ids):
+            # Not those that were only declared: no attempt here could say which of their words are secret.
+            ran = {row.id for snapshot in experiment.snapshots for row in snapshot.rows}
+            for name in (experiment.id, *experiment.snapshots[0].former_ids, *ran):
                 found.setdefault(kept_apart(name, ""), set()).add(name)
         return found
 

@@ -7,6 +7,7 @@ import pytest
 
 from evalpress import open_results
 from tests.site_builder.planted import api_key, noise
+from tests.site_builder.publishing.conftest import checkout, remote  # noqa: F401
 from tests.support import day, write_run
 
 KEY, NAMED, PASSWORD = api_key(1), noise("named"), "hunter2"
@@ -62,6 +63,17 @@ def test_a_masked_history_is_still_the_baseline(run, tmp_path, more):
         assert [each[key] for each in found] == [each[key] for each in expected]
     report = run(*call, "masked", "--format", "markdown", exit_code=1)
     assert leaks(report.output) == [] and "Broke (8)" in report.stdout and "client_secret" not in report.stdout
+    assert run("compare", "masked", "new", "--max-broken", "0", exit_code=1).stderr.count("8 evals broke") == 2
+
+
+def test_so_is_a_results_branch(run, tmp_path, checkout):  # noqa: F811
+    (checkout / "evalpress.toml").write_text("masking.patterns = ['falcon']")
+    write(tmp_path / "earlier", 1, passes=True)
+    write(tmp_path / "new", 2, passes=False)
+    run("publish", tmp_path / "earlier", "--results-branch", "results")
+    call = ["compare", tmp_path / "new", "--history-branch", "results", "--format", "markdown", "--fail-on-regression"]
+    report = run(*call, exit_code=1)
+    assert leaks(report.output) == [] and report.stdout.count("Broke (8)") == 2
 
 
 @pytest.mark.parametrize("style", ["markdown", "latex"])
