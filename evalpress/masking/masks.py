@@ -15,7 +15,10 @@ _LONGEST_MASK = len(MASK) + 10
 _ORDINARY = re.compile(r".{0,3}|\d{4}|[\d.,]{0,5}\.\d*|[\W_]*")
 _LONGEST_WORD = 15
 _UNPRONOUNCEABLE = re.compile(r"[b-df-hj-np-tv-xz]{6}|^[b-df-hj-np-tv-xz]+$", re.IGNORECASE)
-_ESCAPE_END = re.compile(r"(?:\\[nrtbf]|\\u[0-9a-fA-F]{4}|%[0-9A-Fa-f]{2}|\[[0-9;]*m)\Z")
+_ESCAPE = re.compile(r"\\[nrtbf]|\\u[0-9a-fA-F]{4}|%[0-9A-Fa-f]{2}|\[[0-9;]*m")
+_ESCAPE_END = re.compile(rf"(?:{_ESCAPE.pattern})\Z")
+_WORD = re.compile(r"[A-Za-z0-9]+")
+_FEW = 32
 
 Replacement = tuple[int, int, str]
 """A span, and the mask for it."""
@@ -27,6 +30,7 @@ class Masks:
     def __init__(self) -> None:
         self.by_secret: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
+        self._by_last_word: dict[str, list[str]] = {}
         self._taken: set[str] = set()
         self._number = 1
 
@@ -42,19 +46,25 @@ class Masks:
                 self._number += 1
             self._taken.add(mask)
             self.by_secret[value] = mask
-            if _is_telling(value):
-                self._by_spelling |= dict.fromkeys(sorted({secret, *_spellings(value)}), mask)
+            for spelling in {secret, *_spellings(value)} if _is_telling(value) else ():
+                self._by_spelling[spelling] = mask
+                self._by_last_word.setdefault(["", *_WORD.findall(spelling)][-1], []).append(spelling)
         return self.by_secret[value]
 
     def repeats_in(self, text: str) -> Iterator[Replacement]:
         """Where a secret stands again, and not within a longer word or number."""
-        for spelling, mask in self._by_spelling.items():
+        for spelling in self._by_spelling if len(self._by_spelling) <= _FEW else self._possible_in(text):
             start = text.find(spelling)
             while start >= 0:
                 end = start + len(spelling)
                 if _stands_alone(text, start, end):
-                    yield start, end, mask
+                    yield start, end, self._by_spelling[spelling]
                 start = text.find(spelling, end)
+
+    def _possible_in(self, text: str) -> list[str]:
+        """An agent may try thousands of passwords, and to look for each in each text would take too long."""
+        words = {"", *_WORD.findall(text), *_WORD.findall(_ESCAPE.sub(" ", text))}
+        return [spelling for word in words for spelling in self._by_last_word.get(word, ())]
 
 
 def mask_around(text: str, position: int) -> tuple[int, int]:

@@ -24,9 +24,11 @@ def mask(value, masker=Masker(environment={})):  # noqa: B008
 @pytest.mark.parametrize(
     "password", ["hunter2", "open sesame", "Tr0ub4dor&3", "731904", "xkqzvbwp", "mötley-crüe", "sWordFish", 'a"b-c1']
 )
-def test_a_found_value_is_masked_wherever_it_stands(password):
+@pytest.mark.parametrize("others", [0, 100])
+def test_a_found_value_is_masked_wherever_it_stands(password, others):
     value = [f"Use {password}.", f"密码是{password}。", json.dumps(f"or\n{password}"), {"password": password}]
-    assert mask(value) == ["Use [REDACTED].", "密码是[REDACTED]。", '"or\\n[REDACTED]"', {"password": "[REDACTED]"}]
+    value += [{"password": f"guess{each}"} for each in range(others)]
+    assert mask(value)[:4] == ["Use [REDACTED].", "密码是[REDACTED]。", '"or\\n[REDACTED]"', {"password": "[REDACTED]"}]
 
 
 @pytest.mark.parametrize(
