@@ -88,6 +88,19 @@ def remote_config(remote: str) -> Config:
     )
 
 
+def is_same_remote(one: str, other: str) -> bool:
+    """Also where one is a name and the other a URL, or they differ in their protocol or credentials."""
+
+    def place(remote: str) -> str:
+        url = next(value for key, value in remote_config(remote) if key == "url").removeprefix("file://")
+        if os.path.isdir(url):
+            return os.path.realpath(url)
+        host_and_path = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?([^:/]+)(?::\d+/|[:/])/?", r"\1/", url)
+        return host_and_path.lower().rstrip("/").removesuffix(".git")
+
+    return place(one) == place(other)
+
+
 def check_branch_name(name: str, flag: str) -> None:
     if name.startswith("-") or name == "HEAD" or ask("check-ref-format", f"refs/heads/{name}") is None:
         raise PublishError(f'{flag}: "{name}" cannot be the name of a git branch. Choose another.')

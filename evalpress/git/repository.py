@@ -1,6 +1,7 @@
 """A scratch repository in which commits for the remote are made, so that the user's checkout is only ever read."""
 
 import hashlib
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from evalpress.git.git_program import without_credentials as shown
 
 _REMOTE = "evalpress-target"
 _FILE_MODE = "100644"
+_READ_AT_ONCE = 200
 # What it takes to reach the remote as the checkout would: actions/checkout keeps its token in an http.* setting.
 _BORROWED = re.compile(
     r"(http|credential|url|ssh|protocol|user|author|committer)\.|core\.(sshcommand|askpass|gitproxy)$"
@@ -112,6 +114,15 @@ class Repository:
 
     def read(self, entry: TreeEntry) -> bytes:
         return read_bytes(entry.source) if entry.source else self._git("cat-file", "blob", entry.oid)
+
+    def read_each(self, entries: Sequence[TreeEntry]) -> Iterator[bytes]:
+        """Of files that were fetched. One git process reads many."""
+        for first in range(0, len(entries), _READ_AT_ONCE):
+            batch = entries[first : first + _READ_AT_ONCE]
+            output = io.BytesIO(self._git("cat-file", "--batch", stdin=(f"{each.oid}\n".encode() for each in batch)))
+            for entry in batch:
+                output.readline()
+                yield output.read(entry.size + 1)[:-1]
 
     def check_out(self, commit: str, folder: Path) -> None:
         (self._folder / "index").unlink(missing_ok=True)

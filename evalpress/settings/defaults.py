@@ -71,6 +71,7 @@ class PublishSettings:
     results_branch: str | None = None
     host: str = "github"
     results_remote: str | None = None
+    private_repository: bool = False
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,7 @@ RULES: dict[str, KeyRule] = {
     "publish.results_remote": KeyRule(
         "a git remote's name or URL", (str,), lambda text: _ONE_LINE(text) and text[0] != "-"
     ),
+    "publish.private_repository": _SWITCH,
     "publish.host": _one_of(*HOSTS),
     "prices.*.input": _PRICE,
     "prices.*.output": _PRICE,

@@ -7,6 +7,7 @@ from evalpress import terminal
 from site_builder.commands.site_inputs import as_roots
 from site_builder.commands.site_options import SiteRequest, describe_build, print_notices, site_options
 from site_builder.output.site_build import build_site
+from site_builder.output.wrapped_builds import keep_lock
 
 
 @click.command()
@@ -28,6 +29,8 @@ def command(request: SiteRequest, output: Path | None, single_file: bool, locato
     output = output or (Path("report.html") if is_file else settings.site.output)
     if output.is_file() and not is_file:
         raise click.UsageError(f"{output} is a file. Name a folder, or add --single-file.")
+    if is_file and not request.may_decrypt and output.is_file():
+        keep_lock(output, password)
     with as_roots(request.paths()) as inputs, terminal.progress_bar("Building") as progress:
         build = partial(build_site, progress=progress, unconverted=() if locator else inputs.unconverted)
         if is_file:

@@ -30,5 +30,5 @@ def command(github: bool, source: str | None, run: str | None, harness_output: s
         note(
             f"Next: {'check' if run else 'add'} the step that runs your harness, and push. After the first run, choose "
             "the site's branch in the repository's Settings > Pages. A Pages site is public, unless you set "
-            "site.encrypt and the secret EVALPRESS_PASSWORD."
+            "site.encrypt and the secret EVALPRESS_PASSWORD. In a public repository, also set publish.results_remote."
         )

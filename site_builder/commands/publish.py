@@ -27,6 +27,11 @@ from site_builder.publishing.site_url import clean_prefix, retargeted
 @click.option("--prefix", metavar="DIR", help="Put the site in this folder of the branch, as for a preview.")
 @click.option("--results-branch", metavar="NAME", help="Add the results to this branch, and build from all it holds.")
 @click.option("--results-remote", metavar="NAME", help="Keep that branch on this remote, or URL.")
+@click.option(
+    "--private-repository/--no-private-repository",
+    default=None,
+    help="Whether the results branch and the summary may hold what the site keeps back.",
+)
 @click.option("--history-branch", metavar="NAME", help="For a preview: also show the baselines from this branch.")
 @click.option("--host", type=click.Choice(HOSTS), help="Whose limits to check. Default: github.")
 @click.option("--allow-broken-links", is_flag=True, help="Publish even if links to the live site would stop working.")
@@ -49,7 +54,7 @@ def command(
     history_branch: str | None,
     dry_run: bool,
     as_json: bool,
-    **target: str | None,
+    **target: Any,
 ) -> None:
     """Build the site and push it to GitHub Pages, then print its URL. Without --encrypt, it is public.
 
@@ -74,7 +79,7 @@ def command(
     publisher = Publisher(
         settings=settings, merge=_merge, build=_build, dry_run=dry_run, allow_broken_links=allow_broken_links,
         summarize=summary is not None, notify=terminal.note, may_decrypt=request.may_decrypt,
-        password=None if rollback or removes else request.password, history_branch=history_branch,
+        password=None if removes else request.password, history_branch=history_branch,
     )  # fmt: skip
     publication = publisher.remove() if removes else publisher.roll_back() if rollback else _publish(publisher, request)
     if publication.url and not dry_run:
@@ -131,6 +136,10 @@ def _print(publication: Publication, dry_run: bool) -> None:
     lines = [describe_build(publication.build)] if publication.build else []
     for change in publication.changes:
         lines += _describe(change, publication.commits.get(change.branch))
+    if previews := ", ".join(publication.removed_previews):
+        lines.append(
+            f"{'Would remove' if dry_run else 'Removed'} previews that the password does not cover: {previews}"
+        )
     if dry_run:
         lines.append("This was a dry run: nothing was pushed.")
     click.echo(terminal.printable("\n".join([*lines, *filter(None, [publication.url])])))
@@ -161,6 +170,7 @@ def _as_json(publication: Publication, dry_run: bool) -> dict[str, Any]:
             for change in publication.changes
         },
         "brokenLinks": publication.broken_links,
+        "removedPreviews": publication.removed_previews,
         "findings": [finding._asdict() for finding in build.findings] if build else [],
         "warnings": [*(build.warnings if build else ()), *publication.warnings],
     }

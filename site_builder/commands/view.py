@@ -8,6 +8,7 @@ import click
 from evalpress import terminal
 from evalpress.cache_folders import own_folder
 from evalpress.errors import EvalpressError
+from evalpress.scratch import scratch_folder
 from evalpress.settings.loading import find_files
 from site_builder.commands.site_inputs import as_roots
 from site_builder.commands.site_options import SiteRequest, describe_build, print_notices, site_options
@@ -30,12 +31,12 @@ def command(request: SiteRequest, port: int | None, opens_browser: bool) -> None
     """
     identity = [path.resolve() for path in request.paths()], request.flags
     desk = ReviewDesk(request.paths(), request.settings)
-    with own_folder("views", identity) as site, PreviewServer(site, port, desk) as server:
+    with own_folder("views", identity) as site, scratch_folder() as scratch, PreviewServer(site, port, desk) as server:
         watcher = Watcher(_watched(request))
         if all(map(_is_empty, request.paths())):
             terminal.note("There are no results yet. The site will be built when the first arrive.")
         else:
-            _build(request, site)
+            _build(request, site, scratch)
             server.announce_build()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         click.echo(f"Serving {server.url} (Ctrl-C stops)")
@@ -45,7 +46,7 @@ def command(request: SiteRequest, port: int | None, opens_browser: bool) -> None
             while True:
                 watcher.wait_for_change()
                 try:
-                    _build(request, site)
+                    _build(request, site, scratch)
                     watcher.watch(_watched(request))
                 except (EvalpressError, OSError) as error:
                     served = " The last site is still served." if server.build_id else ""
@@ -60,7 +61,7 @@ def _is_empty(path: Path) -> bool:
     return not path.exists() or (path.is_dir() and all(each.name.startswith(".") for each in path.iterdir()))
 
 
-def _build(request: SiteRequest, site: Path) -> None:
+def _build(request: SiteRequest, site: Path, scratch: Path) -> None:
     with as_roots(request.paths()) as inputs, terminal.progress_bar("Building") as progress:
         report = build_site(
             inputs.roots,
@@ -70,6 +71,7 @@ def _build(request: SiteRequest, site: Path) -> None:
             unconverted=inputs.unconverted,
             password=request.password,
             may_decrypt=True,
+            workshop=scratch if request.password else None,
         )
     print_notices(report)
     terminal.note(describe_build(report))

@@ -5,7 +5,7 @@ import pickle
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
@@ -20,6 +20,7 @@ from evalpress.format.rows import Row
 from site_builder.interfaces import WHOLE_SITE
 
 _CHECKSUM_SIZE = 4
+_LOCK = f"{WHOLE_SITE}.lock"
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,18 @@ class BuildCache:
             if name.partition(".")[0] not in kept or name.endswith(TEMPORARY_SUFFIX):
                 (self.folder / name).unlink()
 
+    def empty(self) -> None:
+        for name in set(os.listdir(self.folder)) - {_LOCK}:
+            (self.folder / name).unlink()
+
 
 @contextmanager
-def locked_cache(site: Path, *, is_kept: bool) -> Iterator[BuildCache]:
-    """Also keeps a second build of the same site waiting."""
-    with own_folder("builds", str(site), is_kept=is_kept) as folder, FileLock(folder / f"{WHOLE_SITE}.lock"):
+def locked_cache(site: Path, *, is_kept: bool, workshop: Path | None = None) -> Iterator[BuildCache]:
+    """In `workshop`, or else in the user's cache. Also keeps a second build of the same site waiting."""
+    if workshop:
+        (workshop := workshop / "cache").mkdir(exist_ok=True)
+    home = nullcontext(workshop) if workshop else own_folder("builds", str(site), is_kept=is_kept)
+    with home as folder, FileLock(folder / _LOCK):
         yield BuildCache(folder)
 
 

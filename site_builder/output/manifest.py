@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from evalpress import jsonio
 from evalpress.errors import EvalpressError
 from evalpress.fields import mapping
-from site_builder.shell.site_keys import ROUNDS, KeyRecipe
+from site_builder.shell.site_keys import KeyRecipe, checked_recipe
 
 MANIFEST_FILE = "evalpress-site.json"
 _VERSION = 1
@@ -20,14 +20,10 @@ def encode_manifest(files: Iterable[str], recipe: KeyRecipe | None = None) -> by
 def read_recipe(read: Callable[[str], bytes]) -> KeyRecipe | None:
     """None where there is no site, or a plain one."""
     found = None if read_manifest(read) is None else jsonio.loads(read(MANIFEST_FILE)).get("encryption")
-    if found is None:
-        return None
-    salt, rounds = mapping(found).get("salt"), mapping(found).get("rounds")
-    if not (isinstance(salt, str) and len(salt) >= 32 and type(rounds) is int and ROUNDS <= rounds <= 100 * ROUNDS):
-        raise EvalpressError(
-            f"{MANIFEST_FILE} is damaged: its salt or rounds. Delete that site, or use another folder."
-        )
-    return KeyRecipe(salt, rounds)
+    try:
+        return None if found is None else checked_recipe(mapping(found))
+    except ValueError as error:
+        raise _damaged(error) from None
 
 
 def read_manifest(read: Callable[[str], bytes]) -> set[str] | None:
@@ -42,8 +38,12 @@ def read_manifest(read: Callable[[str], bytes]) -> set[str] | None:
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError) as error:
-        raise EvalpressError(f"{MANIFEST_FILE} is damaged: {error}. Delete that site, or use another folder.") from None
+        raise _damaged(error) from None
     return set(files)
+
+
+def _damaged(error: Exception) -> EvalpressError:
+    return EvalpressError(f"{MANIFEST_FILE} is damaged: {error}. Delete that site, or use another folder.")
 
 
 def _stays_inside(name: str) -> bool:

@@ -22,7 +22,7 @@ from site_builder.output.manifest import MANIFEST_FILE, read_recipe
 from site_builder.output.run_builder import Progress, RunBuilder
 from site_builder.output.site_folder import SiteFolder
 from site_builder.output.workers import worker_map
-from site_builder.output.wrapped_builds import build_encrypted
+from site_builder.output.wrapped_builds import build_encrypted, keep_lock
 from site_builder.packs.built_runs import BuiltRun
 from site_builder.packs.locator_index import LocatorIndex
 from site_builder.packs.pack_store import PackStore
@@ -51,27 +51,25 @@ def build_site(
     recipe: KeyRecipe | None = None,
     may_decrypt: bool = False,
     fingerprints: Mapping[Path, str] | None = None,
+    workshop: Path | None = None,
 ) -> BuildReport:
     """Builds what is under `paths` into the folder `output`, reusing what is unchanged since its last build.
 
     Without `settings`, the current folder's apply. `unconverted` are listed on the overview as skipped.
     A `password` encrypts the site, as does `site.encrypt` with the one in EVALPRESS_PASSWORD. `recipe` is how another
     copy of the site made its key.
-    An encrypted site is replaced by a plain one only with `may_decrypt`.
+    An encrypted site is replaced by a plain one, or gets another password without the old one, only with `may_decrypt`.
     `fingerprints` are digests of the files in snapshots' resolved folders, and stand in for their sizes and times.
+    `workshop` is a folder for all that the next build can reuse. Without one, an encrypted build keeps nothing.
     """
     roots = [Path(path) for path in (paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths])]
     settings = settings or load_settings()
     if settings.site.encrypt or password is not None:
-        plain = partial(
-            build_site,
-            roots,
-            progress=progress,
-            use_cache=use_cache,
-            unconverted=unconverted,
-            fingerprints=fingerprints,
-        )
-        return build_encrypted(plain, Path(output), settings, checked_password(password), recipe, use_cache=use_cache)
+        password = checked_password(password)
+        if not may_decrypt:
+            keep_lock(Path(output), password)
+        plain = partial(build_site, roots, progress=progress, unconverted=unconverted, fingerprints=fingerprints)
+        return build_encrypted(plain, Path(output), settings, password, recipe, workshop)
     if not may_decrypt and read_recipe(lambda name: read_bytes(Path(output, name))):
         raise EvalpressError(f"The site in {output} is encrypted. Give --encrypt to keep it so, or else --no-encrypt.")
     results = open_results(*roots)
@@ -81,7 +79,7 @@ def build_site(
     is_new = not folder.path.exists()
 
     def build(*, is_kept: bool) -> BuildReport:
-        with locked_cache(folder.path, is_kept=is_kept) as cache, rare_collections():
+        with locked_cache(folder.path, is_kept=is_kept, workshop=workshop) as cache, rare_collections():
             folder.discard_staged()
             try:
                 return _build(roots, results, settings, folder, cache, progress, unconverted, fingerprints or {})

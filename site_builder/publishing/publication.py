@@ -32,6 +32,8 @@ class Publication:
     """None for a rollback."""
     summary: str = ""
     """Markdown that compares this job's runs with the ones before them."""
+    removed_previews: Sequence[str] = ()
+    """The folders of those that the site's password did not cover."""
     commits: dict[str, str] = field(default_factory=dict)
     """By branch."""
 

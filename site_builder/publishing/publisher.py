@@ -1,6 +1,5 @@
 """`publish` and its rollback."""
 
-import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -26,12 +25,14 @@ from site_builder.output.build_report import BuildReport
 from site_builder.output.site_build import build_site
 from site_builder.publishing.branch_change import BranchChange, run_fingerprints
 from site_builder.publishing.delivered_runs import DeliveredRuns
+from site_builder.publishing.exposure import check_nothing_left_out_is_sent, check_results_may_be_plain
 from site_builder.publishing.host_limits import HOSTS, check_files, check_site, heaviest_results
 from site_builder.publishing.publication import Publication, Repositories, push_planned
 from site_builder.publishing.results_branch import Merge, MergedResults, merge_into_branch, outgoing_copy
+from site_builder.publishing.rollback_guard import check_shows_no_more
 from site_builder.publishing.site_branch import SiteBranch, UnreadableSiteError
 from site_builder.publishing.site_url import clean_prefix, site_url
-from site_builder.shell.site_keys import OLD_PASSWORD_VARIABLE, PASSWORD_VARIABLE, KeyRecipe
+from site_builder.shell.site_keys import OLD_PASSWORD_VARIABLE, PASSWORD_VARIABLE, KeyRecipe, passwords_in
 
 Build = Callable[..., BuildReport]
 """Like `build_site`."""
@@ -60,6 +61,7 @@ class Publisher:
     def publish(self, roots: Sequence[Path]) -> Publication:
         """With a results branch, `roots` may be empty: then the site is built from that branch alone."""
         target = self.settings.publish
+        check_results_may_be_plain(self.settings)
         branches = [target.branch, *filter(None, [target.results_branch])]
         with self._workspace(branches) as (repositories, scratch), self._site_folder() as output:
             shown = [*roots, *self._baselines(roots, scratch)]
@@ -84,7 +86,12 @@ class Publisher:
                     raise PublishError("Another job has just published this site. Look at it, then roll back again.")
                 commit, files = branch.previous_site()
                 change = branch.change_to(files)
-                self._keep_private(branch, is_encrypted=branch.after(change).recipe is not None)
+                today = [self.password] if self.password else passwords_in(PASSWORD_VARIABLE)
+                earlier, live = (replace(each, passwords=today) for each in (branch.after(change), branch.live))
+                self._keep_private(branch, is_encrypted=earlier.recipe is not None)
+                check_shows_no_more(earlier, live, self.settings)
+                dropped = branch.previews_not_under(today[0]) if earlier.recipe else []
+                change = branch.change_to(files, dropped)
                 broken, warnings = _broken_links(branch, change, is_allowed=True)
                 return Publication(
                     site=change,
@@ -92,6 +99,7 @@ class Publisher:
                     url=self._url(branch),
                     broken_links=broken,
                     warnings=warnings + check_site(change.after, HOSTS[self.settings.publish.host]),
+                    removed_previews=[each.prefix for each in dropped],
                 )
 
             return push_planned(repositories, plan, dry_run=self.dry_run, notify=self.notify)
@@ -138,11 +146,7 @@ class Publisher:
         site = self._plan_site(
             repositories[self.settings.publish.branch], tips, [root], output, fingerprints=merged.fingerprints
         )
-        if self.settings.site.encrypt and not self.settings.publish.results_remote:
-            warnings.append(
-                f'The branch "{name}" is not encrypted: whoever can read the repository can read the results. '
-                "If the repository is not private, keep that branch on one that is, with --results-remote."
-            )
+        check_nothing_left_out_is_sent(self.settings, merged.own_runs, root, merged.change.written)
         assert site.build
         build = replace(
             site.build,
@@ -160,10 +164,16 @@ class Publisher:
         url = self._url(branch)
         is_encrypted, recipe = self.settings.site.encrypt, branch.live.recipe
         self._keep_private(branch, is_encrypted=is_encrypted)
+        if not (is_encrypted or self.may_decrypt or branch.sites()) and passwords_in(PASSWORD_VARIABLE):
+            raise PublishError(
+                f"Nothing was pushed, because {PASSWORD_VARIABLE} is set, but this first site would be plain. Give "
+                "--encrypt or set site.encrypt, or give --no-encrypt to show it to everyone."
+            )
         keys = {"password": self.password, "recipe": recipe or KeyRecipe.fresh()} if is_encrypted else {}
         built = self.build(roots, output, replace(self.settings, base_url=url), may_decrypt=True, **keys, **options)
         files = {self._prefix + name: repository.entry_for(output / name) for name in sorted(built.files)}
-        change = branch.change_to(files)
+        dropped = branch.previews_not_under(self.password) if self.password else []
+        change = branch.change_to(files, dropped)
         contents = f"{plural(built.snapshots, 'run')}, {plural(built.attempts, 'attempt')}"
         broken, warnings = _broken_links(branch, change, is_allowed=self.allow_broken_links)
         host = HOSTS[self.settings.publish.host]
@@ -171,8 +181,14 @@ class Publisher:
         if is_encrypted and branch.live.files and not recipe:
             warnings.append(
                 f'The site was plain until now, and the history of "{self.settings.publish.branch}" keeps it so. To be '
-                "rid of that, delete the branch and publish again. An encrypted site has no badges."
+                "rid of that, delete the branch, and any results branch beside it, and publish again. An encrypted "
+                "site has no badges."
             )
+            kept = [
+                each for each in branch.sites() if each.prefix not in {self._prefix, *(it.prefix for it in dropped)}
+            ]
+            if plain := [each.prefix or "/" for each in kept if not each.recipe]:
+                warnings.append(f"The branch's other sites are published on their own, and stay plain: {some(plain)}.")
         if not self.settings.masking.enabled:
             warnings.append("Masking is off, so any secret in the results is published as it is.")
         return Publication(
@@ -182,6 +198,7 @@ class Publisher:
             broken_links=broken,
             warnings=warnings,
             build=built,
+            removed_previews=[each.prefix for each in dropped],
         )
 
     def _keep_private(self, branch: SiteBranch, *, is_encrypted: bool) -> None:
@@ -192,12 +209,14 @@ class Publisher:
             )
 
     def _summary(self, merged: MergedResults, url: str | None) -> str:
+        if self.settings.site.encrypt and not self.settings.publish.private_repository:
+            return f"The results are published, behind a password{f': <{url}>' if url else '.'}\n"
         shown = Results(run for run in merged.own_runs if matches(run.experiment_id, self.settings.site.experiments))
         return comparisons_markdown(newest_pairs(shown, merged.history), url)
 
     def _site_branch(self, repository: Repository, tips: Tips) -> SiteBranch:
         name = self.settings.publish.branch
-        passwords = [self.password, *map(os.environ.get, (PASSWORD_VARIABLE, OLD_PASSWORD_VARIABLE))]
+        passwords = [self.password, *passwords_in(PASSWORD_VARIABLE, OLD_PASSWORD_VARIABLE)]
         return SiteBranch(repository, tips[name], self.settings.publish, list(filter(None, passwords)))
 
     def _url(self, branch: SiteBranch) -> str | None:

@@ -22,6 +22,7 @@ from site_builder.interfaces import Cache
 from site_builder.output.site_build import SecretsFoundError, describe_findings
 from site_builder.publishing.branch_change import BranchChange, folder_tree, run_fingerprints
 from site_builder.publishing.branch_masking import CleanRuns, mask_again
+from site_builder.publishing.exposure import drop_cleared_entries
 
 Merge = Callable[[Path, Path], list[Path]]
 """Merges the first root into the second, and returns the folders that its snapshots have there."""
@@ -103,6 +104,7 @@ def merge_into_branch(
     for folder in sorted(each for each in folders.union(masked, rewritten) if each.exists()):
         merged = folder_tree(repository, folder, f"{folder.relative_to(root.resolve()).as_posix()}/")
         files |= {path: entry for path, entry in merged.items() if not is_private(path)}
+    files |= {path: repository.entry_for(root / path) for path in drop_cleared_entries(root, files)}
     history = open_results(root)
     own_runs = [snapshot for snapshot in history.snapshots if snapshot.path in folders]
     change = BranchChange.replacing(branch, tip, before, checked_out, files)

@@ -14,6 +14,7 @@ from evalpress.git.git_program import ask, current_branch
 from evalpress.settings import Settings
 from evalpress.settings.loading import find_files, settings_from
 from evalpress.settings.toml_file import OWN_FILE
+from site_builder.publishing.site_branch import PREVIEWS
 from site_builder.publishing.site_url import clean_prefix, site_url
 
 WORKFLOW_FILE = Path(".github/workflows/evalpress.yml")
@@ -49,27 +50,60 @@ _INSTALL_STEPS = """\
       - name: Install evalpress
         id: install
         run: pipx install --python python --preinstall google-re2 "$EVALPRESS_SOURCE\""""
-_CONVERT_STEP = """
+_ACCESS_STEP = """\
+      - name: Decide what may be said in public, and take the key to a private remote of results
+        env:
+          HAS_PASSWORD: ${{ secrets.EVALPRESS_PASSWORD != '' }}
+          RESULTS_KEY: ${{ secrets.EVALPRESS_RESULTS_KEY }}
+        run: |
+          is_discreet=true
+          keeps_back="$HAS_PASSWORD $(evalpress config get site.encrypt) $(evalpress config get site.experiments)"
+          if [ "$REPOSITORY_FLAG" = --private-repository ] || [ "$keeps_back" = "false false []" ]; then
+            is_discreet=false
+          fi
+          echo "IS_DISCREET=$is_discreet" >> "$GITHUB_ENV"
+          if [ -n "$RESULTS_KEY" ]; then
+            (umask 077 && echo "$RESULTS_KEY" > "$RUNNER_TEMP/results-key")
+            git config core.sshCommand "ssh -i '$RUNNER_TEMP/results-key'"
+          fi
+"""
+_CONVERT_STEP = Template("""
       - name: Convert the results
         id: convert
-        # A run whose evals failed is reported too.
-        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        run: evalpress convert -- "$HARNESS_OUTPUT\""""
-_PAGES_STEP = """\
-      - name: Ask for a Pages build, which a push with the job's own token does not start
-        if: ${{ !cancelled() && steps.publish.outcome == 'success' }}
-        env:
-          GH_TOKEN: ${{ github.token }}
+        if: $${{ $condition }}
         run: |
-          gh api --silent --method POST "repos/$GITHUB_REPOSITORY/pages/builds" ||
-            echo "::warning::No Pages build was started. Choose the site's branch in Settings > Pages.\""""
+          [ "$$IS_DISCREET" = false ] || exec > /dev/null
+          evalpress convert -- "$$HARNESS_OUTPUT\"""")
+_PAGES_STEP = Template("""\
+      - name: Ask for a Pages build, which a push with the job's own token does not start
+        if: $${{ !cancelled() && $has_pushed }}
+        env:
+          GH_TOKEN: $${{ github.token }}
+        run: |
+          gh api --silent --method POST "repos/$$GITHUB_REPOSITORY/pages/builds" ||
+            echo "::warning::No Pages build was started. Choose the site's branch in Settings > Pages.\"""")
+_HAS_PUBLISHED = "steps.publish.outcome == 'success'"
 _CACHE_INPUTS = """\
           path: |
             ${{ runner.temp }}/evalpress/builds
             ${{ runner.temp }}/evalpress/publishing
           key: evalpress-${{ github.run_id }}-${{ github.run_attempt }}"""
-_RUN_STEP = "      - name: Run the evals\n        run: {}"
-_NO_RUN_STEP = "      # Add the steps that install and run your harness here. It must write to $HARNESS_OUTPUT."
+_RUN_STEPS = """\
+      - name: Run the evals
+        id: harness
+        # Some harnesses exit with an error when any eval fails. Once there are results, the gate decides.
+        continue-on-error: true
+        run: {}
+      - name: Stop if the harness failed and wrote nothing
+        if: steps.harness.outcome == 'failure'
+        run: |
+          if new=$(git ls-files --others --modified -- "$HARNESS_OUTPUT" 2> /dev/null) && [ -z "$new" ]; then
+            echo "::error::The harness failed, and wrote nothing to $HARNESS_OUTPUT."
+            exit 1
+          fi"""
+_NO_RUN_STEP = """\
+      # Add the steps that install and run your harness here. It must write to $HARNESS_OUTPUT. If it exits with an
+      # error when an eval fails, give its step `continue-on-error: true`, so that the gate decides."""
 _LITERAL_CREDENTIALS = re.compile(r"https?://(?![^/]*\$\{\{)[^/]*@")
 
 
@@ -124,18 +158,34 @@ def _workflow_text(workflow: Workflow, settings: Settings) -> str:
             "--source holds credentials, which would be committed with the workflow. "
             "Write ${{ secrets.NAME }} in their place."
         )
+    branch = _default_branch(settings.publish.remote)
+    ref = "'refs/heads/{}'".format(branch.replace("'", "''"))
     return _YamlTemplate(Path(__file__).with_name("workflow.yml").read_text("utf-8")).substitute(
         install_steps=_INSTALL_STEPS,
         cache_inputs=_CACHE_INPUTS,
-        pages_step=_PAGES_STEP,
-        previews=shlex.quote(f"{clean_prefix(settings.publish.prefix)}pr/"),
-        branch=_quoted(re.sub(r"[+!]", r"\\\g<0>", _default_branch(settings.publish.remote))),
+        pages_step=_PAGES_STEP.substitute(has_pushed=_HAS_PUBLISHED),
+        pages_step_of_main=_PAGES_STEP.substitute(
+            has_pushed=f"({_HAS_PUBLISHED} || steps.tidy.outputs.removed == 'true')"
+        ),
+        is_main=_quoted(f"github.event_name != 'pull_request' && github.ref == {ref}"),
+        is_proposal=_quoted(
+            f"(github.event_name == 'pull_request' || github.ref != {ref}) && github.event.action != 'closed'"
+        ),
+        previews=shlex.quote(f"{clean_prefix(settings.publish.prefix)}{PREVIEWS}"),
+        branch=_quoted(re.sub(r"[+!]", r"\\\g<0>", branch)),
         folder=_quoted((ask("rev-parse", "--show-prefix") or ".").rstrip("/")),
         source=_quoted(workflow.source),
         harness_output=_quoted(workflow.harness_output),
-        eval_steps=(_RUN_STEP.format(_quoted(workflow.run)) if workflow.run else _NO_RUN_STEP) + _CONVERT_STEP,
+        eval_steps=_ACCESS_STEP + _harness_steps(workflow.run),
         results_branch=_quoted(settings.publish.results_branch or RESULTS_BRANCH),
     )
+
+
+def _harness_steps(command: str | None) -> str:
+    if command:
+        return _RUN_STEPS.format(_quoted(command)) + _CONVERT_STEP.substitute(condition="success()")
+    # The user's own step may fail because an eval did, and that run is reported too.
+    return _NO_RUN_STEP + _CONVERT_STEP.substitute(condition="!cancelled() && steps.install.outcome == 'success'")
 
 
 def _default_branch(remote: str) -> str:

@@ -1,9 +1,10 @@
 """A site within a branch that may also hold other sites and other people's files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from evalpress.errors import EvalpressError
 from evalpress.format.links import share_path
@@ -13,13 +14,16 @@ from evalpress.settings.defaults import PublishSettings
 from evalpress.wording import some
 from site_builder.output.manifest import MANIFEST_FILE, read_manifest, read_recipe
 from site_builder.packs.locator_index import site_locators
+from site_builder.packs.pack_store import decode_pack
 from site_builder.publishing.branch_change import BranchChange
 from site_builder.publishing.site_url import clean_prefix, served_folder
-from site_builder.shell.site_keys import OLD_PASSWORD_VARIABLE, KeyRecipe, WrongPasswordError
-from site_builder.shell.unwrapping import unwrapped
+from site_builder.shell.site_keys import OLD_PASSWORD_VARIABLE, KeyRecipe, SiteKeys, WrongPasswordError
+from site_builder.shell.unwrapping import is_locked, keys_for, opened_pack, unwrapped
 from site_builder.shell.wrapping import PlainSite
 
 NO_JEKYLL, NOT_FOUND = ".nojekyll", "404.html"
+PREVIEWS = "pr/"
+"""The folder, within a site's own, that has one for each of its previews."""
 _MARK_OF_OUR_404 = b'<a id="home"'
 _JEKYLL_FILES = ("_config.yml", "index.md")
 _FIRST_DEPTH = 4
@@ -55,6 +59,35 @@ class SiteInTree:
         """Those that people link to, besides attempts."""
         return set(filter(_LINKED.fullmatch, self._plain.files))
 
+    @property
+    def opens(self) -> bool:
+        """Whether it is encrypted, with one of the passwords."""
+        return self._keys is not None
+
+    @property
+    def is_locked_against_us(self) -> bool:
+        """False where the page that would tell is lost."""
+        return is_locked(self._front_page) and not self.opens
+
+    def contents(self) -> Iterator[Any]:
+        """All that a visitor can read: each pack's value, and the text of each other file but our scripts."""
+        names = [path.removeprefix(self.prefix) for path in self.files]
+        names = [name for name in names if name.startswith("data/") or not (self.recipe or name.endswith(".js"))]
+        entries = [self.files[self.prefix + name] for name in names]
+        for name, data in zip(names, self.repository.read_each(entries), strict=True):
+            if not name.startswith("data/"):
+                yield data.decode(errors="replace")
+            else:
+                yield opened_pack(data, self._keys) if self._keys else decode_pack(data)
+
+    @cached_property
+    def _keys(self) -> SiteKeys | None:
+        return keys_for(self._front_page, self.passwords) if self.recipe else None
+
+    @cached_property
+    def _front_page(self) -> bytes:
+        return self._read("index.html") if f"{self.prefix}index.html" in self.tree else b""
+
     @cached_property
     def _plain(self) -> PlainSite:
         if self.recipe:
@@ -87,18 +120,29 @@ class SiteBranch:
         """Whether this site is encrypted or, where there is none yet, another on the branch."""
         if self.live.files:
             return self.live.recipe is not None
+        return any(site.recipe for site in self.sites())
+
+    def sites(self, passwords: Sequence[str] = ()) -> list[SiteInTree]:
+        """All on the branch."""
         prefixes = (path.removesuffix(MANIFEST_FILE) for path in self._tree if path.rpartition("/")[2] == MANIFEST_FILE)
-        return any(SiteInTree(self._repository, self._tree, prefix).recipe for prefix in prefixes)
+        return [SiteInTree(self._repository, self._tree, prefix, passwords) for prefix in prefixes]
+
+    def previews_not_under(self, password: str) -> list[SiteInTree]:
+        """Those of this site's previews that are plain, or have another password."""
+        preview = re.compile(f"{re.escape(self._prefix + PREVIEWS)}[^/]+/")
+        return [site for site in self.sites([password]) if preview.fullmatch(site.prefix) and not site.opens]
 
     def after(self, change: BranchChange) -> SiteInTree:
         return replace(self.live, tree=change.after)
 
-    def change_to(self, site: Tree) -> BranchChange:
-        """Puts `site` in place of the live one. Raises if that would harm a file that evalpress did not write."""
+    def change_to(self, site: Tree, dropped: Sequence[SiteInTree] = ()) -> BranchChange:
+        """Puts `site` in place of the live one and the `dropped` ones. Raises if that would harm another's file."""
         files = dict(site)
         # These count only at the top, where they would switch off someone's Jekyll site or hide its own 404 page.
         for name in () if self._is_jekyll_site else (NO_JEKYLL, NOT_FOUND):
             is_theirs = self._top + name in self._tree and (self._prefix != self._top or name == NO_JEKYLL)
+            if name == NOT_FOUND and self._is_top_404_of([self.live, *dropped]):
+                is_theirs = False  # It holds the title of a site that goes.
             if own := files.get(self._prefix + name):
                 files[self._top + name] = self._tree[self._top + name] if is_theirs else own
         if in_the_way := self._in_the_way(files):
@@ -107,7 +151,8 @@ class SiteBranch:
                 f"or hide: {some(in_the_way)}. Nothing was pushed. Put the site in a folder of its own with "
                 "--prefix DIR, or on another branch with --branch NAME."
             )
-        return BranchChange.replacing(self._name, self._tip, self._tree, self.live.files, files)
+        old = [path for each in (self.live, *dropped) for path in each.files]
+        return BranchChange.replacing(self._name, self._tip, self._tree, old, files)
 
     def previous_site(self) -> tuple[str, Tree]:
         """The newest commit with a site other than the live one, and that site's files."""
@@ -147,6 +192,11 @@ class SiteBranch:
         if new.recipe:  # It can have no badges, and its 404 page leads from a share page to the attempt.
             gone = {name for name in gone if name.endswith("/index.html")}
         return [*sorted(lost), *sorted(gone)]
+
+    def _is_top_404_of(self, sites: Sequence[SiteInTree]) -> bool:
+        top = self._tree.get(self._top + NOT_FOUND)
+        pages = (site.files.get(site.prefix + NOT_FOUND) for site in sites)
+        return top is not None and self._top + MANIFEST_FILE not in self._tree and top in pages
 
     @property
     def _is_jekyll_site(self) -> bool:

@@ -23,11 +23,12 @@ env:
   EVALPRESS_SOURCE: %source
   HARNESS_OUTPUT: %harness_output
   RESULTS_BRANCH: %results_branch
+  REPOSITORY_FLAG: ${{ github.event.repository.private && '--private-repository' || '--no-private-repository' }}
 
 jobs:
   # There is no concurrency group: it would cancel waiting runs, and evalpress merges runs that publish at once.
   evals:
-    if: github.event_name != 'pull_request'
+    if: %is_main
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
@@ -52,20 +53,38 @@ jobs:
         if: ${{ !cancelled() && steps.convert.outcome == 'success' }}
         env:
           EVALPRESS_PASSWORD: ${{ secrets.EVALPRESS_PASSWORD }}
+          EVALPRESS_OLD_PASSWORD: ${{ secrets.EVALPRESS_OLD_PASSWORD }}
         run: |
           export EVALPRESS_CACHE_DIR="$RUNNER_TEMP/evalpress"
-          evalpress publish --results-branch "$RESULTS_BRANCH" --summary "$GITHUB_STEP_SUMMARY"
-%pages_step
+          evalpress publish --results-branch "$RESULTS_BRANCH" "$REPOSITORY_FLAG" --summary "$GITHUB_STEP_SUMMARY"
+      - name: Remove the previews of closed requests, since one that is closed with a conflict starts no workflow
+        id: tidy
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          remote=$(evalpress config get publish.remote)
+          branch=refs/heads/$(evalpress config get publish.branch)
+          [ -n "$(git ls-remote "$remote" "$branch")" ] || exit 0
+          git fetch --quiet --depth=1 --filter=blob:none "$remote" "$branch"
+          for number in $(git ls-tree --full-tree --name-only FETCH_HEAD %previews | sed -nE 's|.*/([0-9]+)"?$|\1|p'); do
+            if [ "$(gh api "repos/$GITHUB_REPOSITORY/pulls/$number" --jq .state)" = closed ]; then
+              evalpress publish --prefix %previews"$number" --remove
+              echo "removed=true" >> "$GITHUB_OUTPUT"
+            fi
+          done
+%pages_step_of_main
       - uses: actions/cache/save@v6
         if: ${{ !cancelled() && steps.cache.outputs.keep == 'true' && steps.publish.outcome == 'success' }}
         with:
 %cache_inputs
 
+  # Also a manual run on another branch, which must not become the baseline. It is judged, and publishes nothing.
   pull-request:
-    if: github.event_name == 'pull_request' && github.event.action != 'closed'
+    if: %is_proposal
     runs-on: ubuntu-latest
     concurrency:
-      group: evalpress-${{ github.event.number }}
+      group: evalpress-${{ github.event.number || github.ref }}
       cancel-in-progress: true
     env:
       NUMBER: ${{ github.event.number }}
@@ -85,19 +104,29 @@ jobs:
             python -c 'import json, sys; print("url=" + (json.load(sys.stdin)["url"] or ""))' >> "$GITHUB_OUTPUT"
 %pages_step
       - name: Compare with the main branch, and gate
+        id: gate
         if: ${{ !cancelled() && steps.convert.outcome == 'success' }}
         env:
           PREVIEW: ${{ steps.publish.outputs.url }}
-        # On a masked copy, since the report quotes the results. Add other gates, such as --min-pass-rate, here.
+        # Add other gates, such as --min-pass-rate, here.
         run: |
-          evalpress copy --all --redact --artifacts none -o "$RUNNER_TEMP/masked"
-          evalpress compare --root "$RUNNER_TEMP/masked" --history-branch "$RESULTS_BRANCH" --base-url "$PREVIEW" \
+          [ "$IS_DISCREET" = false ] || exec 2> /dev/null
+          evalpress compare --history-branch "$RESULTS_BRANCH" --base-url "$PREVIEW" \
             --format markdown --fail-on-regression > "$RUNNER_TEMP/report.md"
       - name: Write the summary
         if: ${{ !cancelled() }}
+        env:
+          GATE: ${{ steps.gate.outcome }}
+          PREVIEW: ${{ steps.publish.outputs.url }}
         run: |
-          [ -s "$RUNNER_TEMP/report.md" ] || echo "There is nothing to compare. The job's log says why." > "$RUNNER_TEMP/report.md"
-          cat "$RUNNER_TEMP/report.md" >> "$GITHUB_STEP_SUMMARY"
+          report="$RUNNER_TEMP/report.md"
+          if [ ! -s "$report" ]; then
+            echo "Nothing could be compared. See the job's log, or run \`evalpress compare\` yourself." > "$report"
+          elif [ "$IS_DISCREET" != false ]; then
+            if [ "$GATE" = success ]; then outcome="✅ The gate passed"; else outcome="❌ The gate failed"; fi
+            printf '## %%s\n\n%%s\n' "$outcome" "${PREVIEW:+<$PREVIEW>}" > "$report"
+          fi
+          cat "$report" >> "$GITHUB_STEP_SUMMARY"
       - name: Keep one comment up to date
         if: ${{ !cancelled() && env.CAN_WRITE == 'true' }}
         env:

@@ -2,11 +2,13 @@
 
 import hmac
 import os
+import re
 import secrets
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evalpress.errors import EvalpressError
 
@@ -14,7 +16,9 @@ PASSWORD_VARIABLE, OLD_PASSWORD_VARIABLE = "EVALPRESS_PASSWORD", "EVALPRESS_OLD_
 ROUNDS = 600_000
 SHORTEST_PASSWORD = 12
 _FEWEST_DIFFERENT = 5
-_NONCE_SIZE = 12
+_NONCE_SIZE, _TAG_SIZE = 12, 16
+_AROUND = re.compile(r"^[\s\ufeff]+|[\s\ufeff]+$")
+_NOT_TYPED = re.compile(r"[\0-\x1f\x7f-\x9f\u200b\u2060\ufeff\ud800-\udfff]")
 
 
 class WrongPasswordError(EvalpressError):
@@ -30,6 +34,14 @@ class KeyRecipe(NamedTuple):
     @classmethod
     def fresh(cls) -> "KeyRecipe":
         return cls(secrets.token_hex(16), ROUNDS)
+
+
+def checked_recipe(stored: Mapping[str, Any]) -> KeyRecipe:
+    """Raises `ValueError` for one that would weaken the key, or take hours."""
+    salt, rounds = stored.get("salt"), stored.get("rounds")
+    if not (isinstance(salt, str) and len(salt) >= 32 and type(rounds) is int and ROUNDS <= rounds <= 100 * ROUNDS):
+        raise ValueError("its salt or rounds")
+    return KeyRecipe(salt, rounds)
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,13 @@ class SiteKeys:
         except InvalidTag:
             raise EvalpressError("One of its files was changed or damaged.") from None
 
+    def peek(self, sealed: bytes) -> bytes:
+        """Decrypts a file whose name is not known, and so without authenticating it."""
+        from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+        cipher = Cipher(algorithms.AES(self._key("content")), modes.GCM(sealed[:_NONCE_SIZE]))
+        return cipher.decryptor().update(sealed[_NONCE_SIZE:-_TAG_SIZE])
+
     def _key(self, purpose: str) -> bytes:
         return hmac.digest(self.master, f"evalpress {purpose}".encode(), "sha256")
 
@@ -73,14 +92,19 @@ def keys_of(password: str, recipe: KeyRecipe) -> SiteKeys:
     from cryptography.hazmat.primitives.kdf.pbkdf2 import PBKDF2HMAC
 
     # Keyboards differ in how they compose an accent, and a pasted password often ends in a space.
-    typed = unicodedata.normalize("NFKC", password).strip().encode()
+    typed = unicodedata.normalize("NFKC", password).strip().encode(errors="surrogatepass")
     return SiteKeys(recipe, PBKDF2HMAC(SHA256(), 32, recipe.salt.encode(), recipe.rounds).derive(typed))
 
 
 def checked_password(password: str | None) -> str:
-    """That one, or else the environment's."""
-    password = os.environ.get(PASSWORD_VARIABLE, "") if password is None else password
-    if len(password.strip()) >= SHORTEST_PASSWORD and len(set(password)) >= _FEWEST_DIFFERENT:
+    """That one, or else the environment's, as a visitor will type it."""
+    password = _AROUND.sub("", os.environ.get(PASSWORD_VARIABLE, "") if password is None else password)
+    if _NOT_TYPED.search(password):
+        raise EvalpressError(
+            "The password holds a line break, or another character that no visitor could type. Give it as one line "
+            "of UTF-8."
+        )
+    if len(password) >= SHORTEST_PASSWORD and len(set(password)) >= _FEWEST_DIFFERENT:
         return password
     fault = (
         f"The password is too weak: it needs {SHORTEST_PASSWORD} characters, {_FEWEST_DIFFERENT} of them different."
@@ -90,6 +114,12 @@ def checked_password(password: str | None) -> str:
     # What is printed in CI lies in a log that others read.
     offer = "Take one from a password manager." if os.environ.get("CI") else f"Here is a good one: {_good_password()}"
     raise EvalpressError(f"{fault} {offer}")
+
+
+def passwords_in(*variables: str) -> list[str]:
+    """To open a site that exists. An earlier release left a byte order mark in the key, so both spellings count."""
+    given = (value for name in variables if (value := os.environ.get(name)))
+    return list(dict.fromkeys(each for value in given for each in (_AROUND.sub("", value), value)))
 
 
 def _good_password() -> str:

@@ -1,16 +1,42 @@
 """Reads an encrypted site as the plain one that it was made from."""
 
 import base64
+import gzip
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from evalpress import jsonio
 from evalpress.errors import EvalpressError
-from site_builder.packs.pack_store import decode_pack, pack_bytes, pack_file, pack_script
-from site_builder.shell.site_keys import KeyRecipe, WrongPasswordError, keys_of
+from site_builder.packs.pack_store import content_name, decode_pack, pack_bytes, pack_file, pack_script
+from site_builder.shell.site_keys import KeyRecipe, SiteKeys, WrongPasswordError, checked_recipe, keys_of
 from site_builder.shell.wrapping import START_NAME, PlainSite
 
 _SETTINGS = re.compile(rb'<script type="application/json" id="shell-settings">(.*?)</script>', re.DOTALL)
+
+
+def is_locked(page: bytes) -> bool:
+    """Whether it is the page that unlocks a site, or an encrypted single file."""
+    return _lock_in(page) is not None
+
+
+def keys_for(page: bytes, passwords: Iterable[str]) -> SiteKeys | None:
+    """Those of the first password that unlocks the page."""
+    if (lock := _lock_in(page)) is None:
+        return None
+    tried = (keys_of(password, checked_recipe(lock)) for password in passwords)
+    return next((each for each in tried if each.check == lock["check"]), None)
+
+
+def opened_pack(script: bytes, keys: SiteKeys) -> Any:
+    """Any pack of a site. Its name, which authenticates it, follows from its content."""
+    sealed = pack_bytes(script)
+    return jsonio.loads(gzip.decompress(keys.open(pack_file(content_name(keys.peek(sealed))), sealed)))
+
+
+def _lock_in(page: bytes) -> dict[str, Any] | None:
+    found = _SETTINGS.search(page)
+    return jsonio.loads(found[1]).get("lock") if found else None
 
 
 def unwrapped(read: Callable[[str], bytes], recipe: KeyRecipe, passwords: Iterable[str]) -> PlainSite:

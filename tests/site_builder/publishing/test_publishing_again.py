@@ -84,6 +84,6 @@ def test_the_workflow_builds_only_the_new_run(remote, checkout, workflow, capfd)
 )
 def test_the_workflow_caches_no_private_or_unmasked_site(remote, workflow, settings, secrets):
     remote.put("main", {"evalpress.toml": settings})
-    github = GitHub(remote, workflow, secrets)
+    github = GitHub(remote, workflow, secrets, is_private=True)
     assert github.trigger(ROW="passed,")[0]
     assert not github.cache.exists()

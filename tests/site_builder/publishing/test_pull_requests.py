@@ -30,7 +30,7 @@ def test_a_pull_request_from_its_opening_to_its_end(run, remote, checkout, monke
     run("config", "set", "site.encrypt", "true")
     remote.put("main", {"evals/evalpress.toml": (checkout / "evals/evalpress.toml").read_text()})
     workflow = (checkout / ".github/workflows/evalpress.yml").read_text()
-    github, first = GitHub(remote, workflow, {"EVALPRESS_PASSWORD": PASSWORD}), remote.tips()["main"]
+    github, first = GitHub(remote, workflow, {"EVALPRESS_PASSWORD": PASSWORD}, is_private=True), remote.tips()["main"]
     assert github.trigger(ROW="passed,")[0]
     main_site, history = remote.files(), remote.tips()["eval-results"]
     remote.put("main", {"prompt.txt": "A worse one."})

@@ -41,3 +41,23 @@ def test_a_removed_run_leaves_the_branch_and_no_other_job_brings_it_back(run, re
     run("undo")
     run(*PUBLISH)
     assert kept(remote).keys() == {good, bad}
+
+
+def test_a_cleared_note_is_not_pushed_and_leaves_the_branch_until_the_clearing_is_undone(run, remote, checkout):
+    def on_branch():
+        return "".join(file.read_text() for file in remote.clone("results").rglob("review.json"))
+
+    locator = add_run(checkout, 1)
+    run("annotate", locator, "--note", "Never sent.")
+    run("annotate", locator, "--clear")
+    run("annotate", locator, "--note", "Sent once.")
+    run(*PUBLISH)
+    assert "Never sent." not in on_branch() and "Sent once." in on_branch()
+    shutil.copytree("eval-results", "stale")
+    run("annotate", locator, "--clear")
+    run(*PUBLISH)
+    assert run(*PUBLISH, "stale").stdout.count("Nothing changed") == 2
+    assert "ent" not in on_branch().replace("entries", "")
+    run("undo")
+    run(*PUBLISH)
+    assert [entry["note"] for entry in kept(remote)[locator].review.notes] == ["Sent once."]

@@ -1,0 +1,84 @@
+"""An earlier site was built under earlier settings. It comes back only if it shows no more than today's would."""
+
+import html
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from evalpress.errors import EvalpressError
+from evalpress.format.artifact_kinds import ARTIFACT_KINDS
+from evalpress.format.times import parse_age, parse_time
+from evalpress.git.git_program import PublishError
+from evalpress.masking import Masker
+from evalpress.masking.redactor import masker_of
+from evalpress.masking.sightings import Sightings
+from evalpress.query.selection import matches
+from evalpress.settings import Settings
+from evalpress.settings.defaults import SiteSettings
+from evalpress.wording import some
+from site_builder.publishing.site_branch import SiteInTree
+from site_builder.shell.site_keys import PASSWORD_VARIABLE
+
+_NAMED_BY_THE_USER = {"custom pattern", "environment value"}
+
+
+def check_shows_no_more(earlier: SiteInTree, live: SiteInTree, settings: Settings) -> None:
+    if reason := next(_objections(earlier, live, settings), None):
+        raise PublishError(
+            f"Nothing was pushed, because the earlier site {reason}. To go back under today's settings, take the "
+            "change back with `evalpress undo` or `evalpress remove`, and publish with --allow-broken-links."
+        )
+
+
+def _objections(earlier: SiteInTree, live: SiteInTree, settings: Settings) -> Iterator[str]:
+    if settings.site.encrypt and not earlier.recipe:
+        yield "is not encrypted"
+    if earlier.recipe:
+        if not earlier.passwords:
+            raise PublishError(f"A rollback reads the earlier site first. Put its password in {PASSWORD_VARIABLE}.")
+        if not earlier.opens:
+            yield "has another password than today's"
+        if live.is_locked_against_us:
+            yield "has another password than the live one"
+    if settings.site.experiments or settings.site.keep_artifacts or set(ARTIFACT_KINDS) - set(settings.site.artifacts):
+        yield from _left_out_today(earlier, settings.site)
+    if (masker := masker_of(settings)) and (found := _secrets_in(earlier, masker)):
+        # Markup around masked text can look like a secret to a general rule, and then does so in the live site too.
+        harmless: set[str] = set()
+        with suppress(EvalpressError, OSError, ValueError, KeyError):
+            harmless = _secrets_in(live, masker).secrets
+        if found.keys() & _NAMED_BY_THE_USER or found.secrets - harmless:
+            yield f"shows what is masked today ({some(sorted(found))})"
+
+
+def _secrets_in(site: SiteInTree, masker: Masker) -> Sightings:
+    every = Sightings()
+    for content in site.contents():
+        masker.mask(html.unescape(content) if isinstance(content, str) else content, found := Sightings())
+        every.update(found)
+        every.secrets |= found.secrets
+    return every
+
+
+def _left_out_today(site: SiteInTree, settings: SiteSettings) -> Iterator[str]:
+    experiments: set[str] = set()
+    kinds_by_start: dict[str, set[str]] = {}
+    for pack in site.contents():
+        match pack:
+            case {"experiments": list(listed), "evalNames": _}:
+                experiments.update(each["id"] for each in listed)
+            case [{"experimentId": str(name), "experimentKey": _, "startedAt": str(start)}, *attempts]:
+                experiments.add(name)
+                kinds_by_start.setdefault(start, set()).update(*map(_kinds_shown, attempts))
+    if names := sorted(name for name in experiments if not matches(name, settings.experiments)):
+        yield f"shows experiments that are left out today ({some(names)})"
+    newest = max(map(parse_time, kinds_by_start), default=None)
+    for start, shown in kinds_by_start.items():
+        age = settings.keep_artifacts
+        kept = () if age and newest and newest - parse_time(start) > parse_age(age) else settings.artifacts
+        if names := [kind for kind, key in ARTIFACT_KINDS.items() if key in shown and kind not in kept]:
+            yield f"shows artifacts that are left out today ({some(names)})"
+
+
+def _kinds_shown(attempt: list[Any]) -> list[str]:
+    return [key for key, reference in attempt[1]["artifacts"].items() if "leftOut" not in reference]
