@@ -25,7 +25,7 @@ def command(github: bool, source: str | None, run: str | None, harness_output: s
     for path, is_written in initialize(workflow, force=force):
         click.echo(printable(f"Wrote {path}." if is_written else f"Kept {path}, which exists."))
     if inherited and inherited != find_files():
-        warn(f"{inherited[-1].path} no longer applies in this folder. Copy what you need from it, such as [masking].")
+        warn(f"{inherited[-1].path} no longer applies in this folder. Only what it keeps out of a site was copied.")
     if workflow:
         note(
             f"Next: {'check' if run else 'add'} the step that runs your harness, and push. After the first run, choose "

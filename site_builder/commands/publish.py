@@ -137,9 +137,7 @@ def _print(publication: Publication, dry_run: bool) -> None:
     for change in publication.changes:
         lines += _describe(change, publication.commits.get(change.branch))
     if previews := ", ".join(publication.removed_previews):
-        lines.append(
-            f"{'Would remove' if dry_run else 'Removed'} previews that the password does not cover: {previews}"
-        )
+        lines.append(f"{'Would remove' if dry_run else 'Removed'} previews that show more than the site: {previews}")
     if dry_run:
         lines.append("This was a dry run: nothing was pushed.")
     click.echo(terminal.printable("\n".join([*lines, *filter(None, [publication.url])])))

@@ -33,7 +33,7 @@ class Publication:
     summary: str = ""
     """Markdown that compares this job's runs with the ones before them."""
     removed_previews: Sequence[str] = ()
-    """The folders of those that the site's password did not cover."""
+    """The folders of those that showed more than the site now does."""
     commits: dict[str, str] = field(default_factory=dict)
     """By branch."""
 

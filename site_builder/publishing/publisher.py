@@ -12,6 +12,7 @@ from evalpress.cache_folders import own_folder
 from evalpress.git.branch_files import read_branch
 from evalpress.git.git_program import PublishError, check_branch_name
 from evalpress.git.repository import Repository, Tips
+from evalpress.masking import Masker
 from evalpress.masking.redactor import masker_of
 from evalpress.query.pairs import newest_pairs
 from evalpress.query.results import Results, open_results
@@ -25,11 +26,11 @@ from site_builder.output.build_report import BuildReport
 from site_builder.output.site_build import build_site
 from site_builder.publishing.branch_change import BranchChange, run_fingerprints
 from site_builder.publishing.delivered_runs import DeliveredRuns
+from site_builder.publishing.earlier_sites import check_shows_no_more, uncovered_previews
 from site_builder.publishing.exposure import check_nothing_left_out_is_sent, check_results_may_be_plain
 from site_builder.publishing.host_limits import HOSTS, check_files, check_site, heaviest_results
 from site_builder.publishing.publication import Publication, Repositories, push_planned
 from site_builder.publishing.results_branch import Merge, MergedResults, merge_into_branch, outgoing_copy
-from site_builder.publishing.rollback_guard import check_shows_no_more
 from site_builder.publishing.site_branch import SiteBranch, UnreadableSiteError
 from site_builder.publishing.site_url import clean_prefix, site_url
 from site_builder.shell.site_keys import OLD_PASSWORD_VARIABLE, PASSWORD_VARIABLE, KeyRecipe, passwords_in
@@ -90,7 +91,7 @@ class Publisher:
                 earlier, live = (replace(each, passwords=today) for each in (branch.after(change), branch.live))
                 self._keep_private(branch, is_encrypted=earlier.recipe is not None)
                 check_shows_no_more(earlier, live, self.settings)
-                dropped = branch.previews_not_under(today[0]) if earlier.recipe else []
+                dropped = uncovered_previews(branch, today[0]) if earlier.recipe else []
                 change = branch.change_to(files, dropped)
                 broken, warnings = _broken_links(branch, change, is_allowed=True)
                 return Publication(
@@ -144,7 +145,12 @@ class Publisher:
         is_github = self.settings.publish.host == "github"
         warnings = check_files(merged.change.written, HOSTS["github"], advice) if is_github else []
         site = self._plan_site(
-            repositories[self.settings.publish.branch], tips, [root], output, fingerprints=merged.fingerprints
+            repositories[self.settings.publish.branch],
+            tips,
+            [root],
+            output,
+            outgoing.masker if merged.warnings else None,
+            fingerprints=merged.fingerprints,
         )
         check_nothing_left_out_is_sent(self.settings, merged.own_runs, root, merged.change.written)
         assert site.build
@@ -158,8 +164,15 @@ class Publisher:
         return replace(site, results=merged.change, build=build, warnings=warnings, summary=summary)
 
     def _plan_site(
-        self, repository: Repository, tips: Tips, roots: Sequence[Path], output: Path, **options: object
+        self,
+        repository: Repository,
+        tips: Tips,
+        roots: Sequence[Path],
+        output: Path,
+        new_masker: Masker | None = None,
+        **options: object,
     ) -> Publication:
+        """`new_masker` has just found secrets in runs that were published before."""
         branch = self._site_branch(repository, tips)
         url = self._url(branch)
         is_encrypted, recipe = self.settings.site.encrypt, branch.live.recipe
@@ -172,7 +185,7 @@ class Publisher:
         keys = {"password": self.password, "recipe": recipe or KeyRecipe.fresh()} if is_encrypted else {}
         built = self.build(roots, output, replace(self.settings, base_url=url), may_decrypt=True, **keys, **options)
         files = {self._prefix + name: repository.entry_for(output / name) for name in sorted(built.files)}
-        dropped = branch.previews_not_under(self.password) if self.password else []
+        dropped = uncovered_previews(branch, self.password, new_masker)
         change = branch.change_to(files, dropped)
         contents = f"{plural(built.snapshots, 'run')}, {plural(built.attempts, 'attempt')}"
         broken, warnings = _broken_links(branch, change, is_allowed=self.allow_broken_links)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from evalpress.changes.curation.other_copies import apply_decisions
+from evalpress.changes.curation.other_copies import apply_decisions, drop_cleared_entries
 from evalpress.git.git_program import PublishError
 from evalpress.git.repository import Repository, Tree
 from evalpress.masking import Masker
@@ -22,7 +22,6 @@ from site_builder.interfaces import Cache
 from site_builder.output.site_build import SecretsFoundError, describe_findings
 from site_builder.publishing.branch_change import BranchChange, folder_tree, run_fingerprints
 from site_builder.publishing.branch_masking import CleanRuns, mask_again
-from site_builder.publishing.exposure import drop_cleared_entries
 
 Merge = Callable[[Path, Path], list[Path]]
 """Merges the first root into the second, and returns the folders that its snapshots have there."""

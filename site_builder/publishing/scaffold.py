@@ -12,6 +12,7 @@ from evalpress.errors import EvalpressError
 from evalpress.files import write_atomically
 from evalpress.git.git_program import ask, current_branch
 from evalpress.settings import Settings
+from evalpress.settings.keys import literal
 from evalpress.settings.loading import find_files, settings_from
 from evalpress.settings.toml_file import OWN_FILE
 from site_builder.publishing.site_branch import PREVIEWS
@@ -30,12 +31,12 @@ root = "eval-results"
 $base_url
 
 [site]
-# encrypt = true
+${inherited_site}# encrypt = true
 # share_pages = true
 # keep_artifacts = "90d"
 
 [masking]
-# patterns = ['acme_[0-9a-f]{32}']
+${inherited_masking}# patterns = ['acme_[0-9a-f]{32}']
 # fail_on_secret = true
 
 [publish]
@@ -145,11 +146,20 @@ def initialize(workflow: Workflow | None = None, *, force: bool = False) -> list
 
 
 def _settings_text(settings: Settings, *, keeps_history: bool) -> str:
-    url = site_url(settings)
+    url, above = site_url(settings), settings_from(find_files())
     return _SETTINGS.substitute(
+        inherited_site=_inherited(above, "site", ("encrypt", "experiments", "artifacts")),
+        inherited_masking=_inherited(above, "masking", ("patterns", "fail_on_secret")),
         base_url=f"base_url = {_quoted(url)}" if url else '# base_url = "https://OWNER.github.io/REPO/"',
         results_branch=f"{'' if keeps_history else '# '}results_branch = {_quoted(RESULTS_BRANCH)}",
     )
+
+
+def _inherited(above: Settings, table: str, keys: tuple[str, ...]) -> str:
+    """A new file hides the settings of the folders above, and must not publish what those kept back."""
+    own, default = getattr(above, table), getattr(Settings(), table)
+    values = ((key, getattr(own, key)) for key in keys)
+    return "".join(f"{key} = {literal(value)}\n" for key, value in values if value != getattr(default, key))
 
 
 def _workflow_text(workflow: Workflow, settings: Settings) -> str:

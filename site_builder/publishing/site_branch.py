@@ -127,10 +127,9 @@ class SiteBranch:
         prefixes = (path.removesuffix(MANIFEST_FILE) for path in self._tree if path.rpartition("/")[2] == MANIFEST_FILE)
         return [SiteInTree(self._repository, self._tree, prefix, passwords) for prefix in prefixes]
 
-    def previews_not_under(self, password: str) -> list[SiteInTree]:
-        """Those of this site's previews that are plain, or have another password."""
+    def previews(self, password: str | None) -> list[SiteInTree]:
         preview = re.compile(f"{re.escape(self._prefix + PREVIEWS)}[^/]+/")
-        return [site for site in self.sites([password]) if preview.fullmatch(site.prefix) and not site.opens]
+        return [site for site in self.sites([password] if password else []) if preview.fullmatch(site.prefix)]
 
     def after(self, change: BranchChange) -> SiteInTree:
         return replace(self.live, tree=change.after)

@@ -1,13 +1,14 @@
-"""Carries to a copy of a root what a merge cannot: that a run was removed, or that a decision was undone."""
+"""Carries to a copy of a root what a merge cannot: that a run was removed, a review cleared or a decision undone."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from evalpress.changes.curation.annotations import write_review
 from evalpress.changes.curation.removals import copy_markers, marked_runs, markers_in, withdrawn_markers
 from evalpress.changes.curation.review_transfer import withdrawn_changes, without_changes
-from evalpress.format.layout import REMOVED_FOLDER
+from evalpress.format.layout import REMOVED_FOLDER, REVIEW_FILE
+from evalpress.format.reviews import Review
 from evalpress.query.results import open_results
 
 
@@ -26,3 +27,13 @@ def apply_decisions(origins: Sequence[Path], copy: Path) -> set[Path]:
     for snapshot in marked_runs(snapshots, added):
         shutil.rmtree(snapshot.path)
     return written
+
+
+def drop_cleared_entries(copy: Path, files: Iterable[str]) -> Iterator[str]:
+    """Yields those of the `files` in `copy` that it rewrote. The clearing stays, and sets aside others' entries too."""
+    reviews = (path for path in files if path.endswith(f"/{REVIEW_FILE}"))
+    runs = {copy.joinpath(*path.split("/")[:2]) for path in reviews if b'"clear"' in (copy / path).read_bytes()}
+    for run in open_results(*sorted(runs)).snapshots if runs else ():
+        for attempt in run.reviewed_attempts():
+            if len(standing := attempt.review.standing) < len(attempt.review.entries):
+                yield write_review(attempt.path, Review(standing)).relative_to(copy.resolve()).as_posix()

@@ -3,6 +3,7 @@
 import pytest
 
 from evalpress.git.git_program import is_same_remote
+from evalpress.settings import load_settings
 from tests.site_builder.planted import api_key
 from tests.site_builder.publishing.remotes import add_run
 from tests.site_builder.publishing.test_encrypted import OTHER, PASSWORD
@@ -83,3 +84,26 @@ def test_a_revoked_password_does_not_come_back(run, remote, checkout, monkeypatc
         monkeypatch.setenv("EVALPRESS_PASSWORD", password)
         assert said in run("publish", "--rollback", exit_code=1).stderr
     assert remote.tips() == tips
+
+
+def test_a_secret_that_is_recognised_later_takes_its_previews_with_it(run, remote, checkout):
+    add_run(checkout, 1)
+    run("publish", "--prefix", "pr/1")
+    add_run(checkout, 2, SAID)
+    run("publish", "--prefix", "pr/2")
+    run("publish", "--results-branch", "results")
+    run("config", "set", "masking.patterns", r"ticket-\d+")
+    assert "than the site: pr/2/" in run("publish", "--results-branch", "results").stdout
+    assert {path.split("/")[1] for path in remote.files() if path.startswith("pr/")} == {"1"}
+
+
+def test_settings_in_a_subfolder_keep_back_what_those_above_did(run, checkout, monkeypatch):
+    (checkout / "evalpress.toml").write_text(
+        """title = "Above"\nmasking.patterns = ['ticket-\\d+']\nsite = { encrypt = true, experiments = ["quiz"] }\n"""
+    )
+    above = load_settings()
+    (checkout / "evals").mkdir()
+    monkeypatch.chdir(checkout / "evals")
+    run("init")
+    own = load_settings()
+    assert (own.masking, own.site, own.title) == (above.masking, above.site, None)

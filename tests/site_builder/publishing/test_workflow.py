@@ -62,7 +62,7 @@ def test_a_public_repository_shows_nothing_of_an_encrypted_site(run, remote, che
     github.secrets |= {"EVALPRESS_PASSWORD": OTHER, "EVALPRESS_OLD_PASSWORD": PASSWORD}
     assert job()
     log = "".join(capfd.readouterr())
-    assert "Removed previews that the password does not cover: pr/7/" in log
+    assert "Removed previews that show more than the site: pr/7/" in log
     monkeypatch.setenv("EVALPRESS_PASSWORD", OTHER)
     run("publish", "--rollback", exit_code=1)
     changed = remote.files()

@@ -1,4 +1,4 @@
-"""An earlier site was built under earlier settings. It comes back only if it shows no more than today's would."""
+"""Sites that were built under earlier settings, as previews and for a rollback, may show more than today's would."""
 
 import html
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from evalpress.query.selection import matches
 from evalpress.settings import Settings
 from evalpress.settings.defaults import SiteSettings
 from evalpress.wording import some
-from site_builder.publishing.site_branch import SiteInTree
+from site_builder.publishing.site_branch import SiteBranch, SiteInTree
 from site_builder.shell.site_keys import PASSWORD_VARIABLE
 
 _NAMED_BY_THE_USER = {"custom pattern", "environment value"}
@@ -28,6 +28,17 @@ def check_shows_no_more(earlier: SiteInTree, live: SiteInTree, settings: Setting
             f"Nothing was pushed, because the earlier site {reason}. To go back under today's settings, take the "
             "change back with `evalpress undo` or `evalpress remove`, and publish with --allow-broken-links."
         )
+
+
+def uncovered_previews(branch: SiteBranch, password: str | None, masker: Masker | None = None) -> list[SiteInTree]:
+    """Those that are not under the `password`, or show what the `masker` masks."""
+
+    def is_uncovered(preview: SiteInTree) -> bool:
+        if password and not preview.opens:
+            return True
+        return bool(masker and (password or not preview.recipe) and _secrets_shown(preview, masker))
+
+    return list(filter(is_uncovered, branch.previews(password)))
 
 
 def _objections(earlier: SiteInTree, live: SiteInTree, settings: Settings) -> Iterator[str]:
@@ -42,16 +53,16 @@ def _objections(earlier: SiteInTree, live: SiteInTree, settings: Settings) -> It
             yield "has another password than the live one"
     if settings.site.experiments or settings.site.keep_artifacts or set(ARTIFACT_KINDS) - set(settings.site.artifacts):
         yield from _left_out_today(earlier, settings.site)
-    if (masker := masker_of(settings)) and (found := _secrets_in(earlier, masker)):
+    if (masker := masker_of(settings)) and (found := _secrets_shown(earlier, masker)):
         # Markup around masked text can look like a secret to a general rule, and then does so in the live site too.
         harmless: set[str] = set()
         with suppress(EvalpressError, OSError, ValueError, KeyError):
-            harmless = _secrets_in(live, masker).secrets
+            harmless = _secrets_shown(live, masker).secrets
         if found.keys() & _NAMED_BY_THE_USER or found.secrets - harmless:
             yield f"shows what is masked today ({some(sorted(found))})"
 
 
-def _secrets_in(site: SiteInTree, masker: Masker) -> Sightings:
+def _secrets_shown(site: SiteInTree, masker: Masker) -> Sightings:
     every = Sightings()
     for content in site.contents():
         masker.mask(html.unescape(content) if isinstance(content, str) else content, found := Sightings())
