@@ -20,6 +20,8 @@ from site_builder.publishing.site_branch import SiteBranch, SiteInTree
 from site_builder.shell.site_keys import PASSWORD_VARIABLE
 
 _NAMED_BY_THE_USER = {"custom pattern", "environment value"}
+_TELLING_LENGTH = 8
+"""Outside the records, a shorter find comes of text that was cut or joined after masking, as in `/home/u…`."""
 
 
 def check_shows_no_more(earlier: SiteInTree, live: SiteInTree, settings: Settings) -> None:
@@ -66,8 +68,13 @@ def _secrets_shown(site: SiteInTree, masker: Masker) -> Sightings:
     every = Sightings()
     for content in site.contents():
         masker.mask(html.unescape(content) if isinstance(content, str) else content, found := Sightings())
-        every.update(found)
-        every.secrets |= found.secrets
+        if (
+            found.keys() & _NAMED_BY_THE_USER
+            or _run_in(content)
+            or any(len(it) >= _TELLING_LENGTH for it in found.secrets)
+        ):
+            every.update(found)
+            every.secrets |= found.secrets
     return every
 
 
@@ -75,12 +82,11 @@ def _left_out_today(site: SiteInTree, settings: SiteSettings) -> Iterator[str]:
     experiments: set[str] = set()
     kinds_by_start: dict[str, set[str]] = {}
     for pack in site.contents():
-        match pack:
-            case {"experiments": list(listed), "evalNames": _}:
-                experiments.update(each["id"] for each in listed)
-            case [{"experimentId": str(name), "experimentKey": _, "startedAt": str(start)}, *attempts]:
-                experiments.add(name)
-                kinds_by_start.setdefault(start, set()).update(*map(_kinds_shown, attempts))
+        if run := _run_in(pack):
+            experiments.add(run["experimentId"])
+            kinds_by_start.setdefault(run["startedAt"], set()).update(*map(_kinds_shown, pack[1:]))
+        elif isinstance(pack, dict) and "evalNames" in pack:  # The catalogue also has runs of totals alone.
+            experiments.update(each["id"] for each in pack["experiments"])
     if names := sorted(name for name in experiments if not matches(name, settings.experiments)):
         yield f"shows experiments that are left out today ({some(names)})"
     newest = max(map(parse_time, kinds_by_start), default=None)
@@ -89,6 +95,12 @@ def _left_out_today(site: SiteInTree, settings: SiteSettings) -> Iterator[str]:
         kept = () if age and newest and newest - parse_time(start) > parse_age(age) else settings.artifacts
         if names := [kind for kind, key in ARTIFACT_KINDS.items() if key in shown and kind not in kept]:
             yield f"shows artifacts that are left out today ({some(names)})"
+
+
+def _run_in(pack: Any) -> dict[str, Any] | None:
+    """The header, if it is a pack of records."""
+    first = pack[0] if isinstance(pack, list) and pack else None
+    return first if isinstance(first, dict) and {"experimentId", "experimentKey", "startedAt"} <= first.keys() else None
 
 
 def _kinds_shown(attempt: list[Any]) -> list[str]:

@@ -72,6 +72,17 @@ def test_a_site_that_was_not_masked_does_not_come_back_but_a_masked_one_does(run
     assert remote.files() == masked
 
 
+def test_our_own_text_that_looks_like_a_secret_holds_up_no_rollback(run, remote, checkout):
+    add_run(checkout, 1, {"a": {"verdict": "passed", "evalpress": {"scores": {"verdict": 2}}}}, "two-passwords/bot")
+    add_run(checkout, 1, {f"e{n}": {"verdict": "errored", "error": f"{'x' * n} /home/user/a"} for n in range(60, 320)})
+    add_run(checkout, 1, experiment_id="other/bot")
+    run("publish")
+    whole = remote.files()
+    run("publish", "--experiment", "other", "--allow-broken-links")
+    run("publish", "--rollback")
+    assert remote.files() == whole
+
+
 def test_a_revoked_password_does_not_come_back(run, remote, checkout, monkeypatch):
     add_run(checkout, 1)
     monkeypatch.setenv("EVALPRESS_PASSWORD", PASSWORD)
