@@ -26,7 +26,7 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, serve):  # So that the servers outlast the page, which may still be loading.
     """Fails its test on any error in the console and any request to another host, unless the test clears them."""
     context = browser.new_context(
         viewport={"width": 1360, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
