@@ -112,7 +112,7 @@ jobs:
         run: |
           [ "$IS_DISCREET" = false ] || exec 2> /dev/null
           evalpress compare --history-branch "$RESULTS_BRANCH" --base-url "$PREVIEW" \
-            --format markdown --fail-on-regression > "$RUNNER_TEMP/report.md"
+            --format markdown --redact --fail-on-regression > "$RUNNER_TEMP/report.md"
       - name: Write the summary
         if: ${{ !cancelled() }}
         env:
