@@ -15,7 +15,9 @@ from evalpress.errors import EvalpressError
 PASSWORD_VARIABLE, OLD_PASSWORD_VARIABLE = "EVALPRESS_PASSWORD", "EVALPRESS_OLD_PASSWORD"
 ROUNDS = 600_000
 SHORTEST_PASSWORD = 12
-_FEWEST_DIFFERENT = 5
+_FEWEST_GUESSES = 10**10
+_LONGEST_JUDGED = 72
+"""zxcvbn takes no more."""
 _NONCE_SIZE, _TAG_SIZE = 12, 16
 _AROUND = re.compile(r"^[\s\ufeff]+|[\s\ufeff]+$")
 _NOT_TYPED = re.compile(r"[\0-\x1f\x7f-\x9f\u200b\u2060\ufeff\ud800-\udfff]")
@@ -104,10 +106,10 @@ def checked_password(password: str | None) -> str:
             "The password holds a line break, or another character that no visitor could type. Give it as one line "
             "of UTF-8."
         )
-    if len(password) >= SHORTEST_PASSWORD and len(set(password)) >= _FEWEST_DIFFERENT:
+    if len(password) >= SHORTEST_PASSWORD and _is_hard_to_guess(password):
         return password
     fault = (
-        f"The password is too weak: it needs {SHORTEST_PASSWORD} characters, {_FEWEST_DIFFERENT} of them different."
+        f"The password is too weak: it needs {SHORTEST_PASSWORD} characters, and must be hard to guess."
         if password
         else f"An encrypted site needs a password in {PASSWORD_VARIABLE}."
     )
@@ -120,6 +122,13 @@ def passwords_in(*variables: str) -> list[str]:
     """To open a site that exists. An earlier release left a byte order mark in the key, so both spellings count."""
     given = (value for name in variables if (value := os.environ.get(name)))
     return list(dict.fromkeys(each for value in given for each in (_AROUND.sub("", value), value)))
+
+
+def _is_hard_to_guess(password: str) -> bool:
+    """Anyone can download a site and try common words, dates and rows of keys offline."""
+    from zxcvbn import zxcvbn
+
+    return bool(zxcvbn(password[:_LONGEST_JUDGED], ["evalpress", "evals"])["guesses"] >= _FEWEST_GUESSES)
 
 
 def _good_password() -> str:

@@ -171,7 +171,7 @@ def test_the_results_branch_goes_only_to_a_private_place(run, remote, checkout, 
     assert open_results(tmp_path / "kept").resolve(locator)
 
 
-@pytest.mark.parametrize("weak", ["", "short one", "aaaaaaaabbbbbbbb"])
+@pytest.mark.parametrize("weak", ["", "short one", "aaaaaaaabbbbbbbb", "password1234", "Qwertyuiop2024!", "ab" * 50])
 def test_a_weak_password_is_refused_and_a_good_one_offered(run, monkeypatch, tmp_path, weak):
     add_run(tmp_path, 1)
     monkeypatch.setenv("EVALPRESS_PASSWORD", weak)
