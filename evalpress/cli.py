@@ -30,6 +30,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Review them": {
         "annotate": ("converter", "Add a note, a tag or a corrected verdict to attempts."),
+        "label": ("evalpress", "Say what stored runs are runs of: their model, engine or step."),
         "remove": ("evalpress", "Take a bad run or experiment out."),
     },
     "Share them": {

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from urllib import parse
 
@@ -37,12 +38,15 @@ def query(**values: str) -> str:
     return parse.urlencode(values, quote_via=parse.quote, safe="/", errors="replace")
 
 
+def start_key(start: datetime) -> str:
+    return re.sub(r"[:.]", "-", start.isoformat(timespec="milliseconds")[:23]).removesuffix("-000")
+
+
 def snapshot_keys(snapshots: Iterable[Snapshot]) -> dict[Path, str]:
     """By the snapshots' folders."""
     keys, seen = {}, Counter[str]()
     for snapshot in sorted(snapshots, key=lambda each: each.recency):
-        stamp = re.sub(r"[:.]", "-", snapshot.start.isoformat(timespec="milliseconds")[:23]).removesuffix("-000")
-        key = f"{experiment_key(snapshot.experiment_id)}/{stamp}"
+        key = f"{experiment_key(snapshot.experiment_id)}/{start_key(snapshot.start)}"
         seen[key] += 1
         keys[snapshot.path] = key if seen[key] == 1 else f"{key}_{seen[key]}"
     return keys

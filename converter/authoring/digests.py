@@ -1,19 +1,26 @@
-"""The digest by which an attempt is known again.
+"""The digests by which a run's content is known again.
 
 Roots hold sums of these digests, so the lists here are part of the stored format, and do not follow the classes.
-To count another field, raise `IDENTITY_VERSION` in `converter.pipeline.provenance`.
+They are version 2 of it. With another list, each stored run would be written anew when it is next converted.
 """
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
+from converter.authoring.ids import short_hash
 from converter.authoring.scores import Score
 from converter.authoring.spool import Pending
 from evalpress import jsonio
+from evalpress.fields import present
 from evalpress.format.models import Record
 
+_HEADER_FIELDS = (
+    "agent", "model", "run_id", "started_at", "completed_at", "interrupted", "known_eval_ids", "known_eval_count",
+    "name", "experiment", "reported", "reported_note", "expected_attempts", "harness_version",
+)  # fmt: skip
 _SCORE_FIELDS = (
     "name", "value", "passed", "threshold", "detail", "evidence", "group", "right_or_wrong", "higher_is_better",
     "is_fraction", "gate",
@@ -48,6 +55,15 @@ _MODEL_FIELDS = {
     "Diff": "generated_files deleted_files evalpress",
     "SourceFile": "path content",
 }
+
+
+def content_of(declared: Any, attempts: Iterable[int]) -> tuple[str, str]:
+    """Of a declared run's header, and of its attempts in any order."""
+    header = {name: getattr(declared, name) for name in _HEADER_FIELDS}
+    if not declared.reported:  # Otherwise that holds the same figures.
+        totals = declared.totals and [dict(total) for total in declared.totals]
+        header |= present(totals=totals, series=declared.series, step=declared.step)
+    return short_hash(header), f"{sum(attempts) % 2**64:016x}"
 
 
 def attempt_digest(pending: Pending) -> int:

@@ -5,9 +5,9 @@ import json
 import re
 from typing import Any
 
-DEFAULT_CONFIGURATION = "default"
+from evalpress.format.names import DEFAULT_CONFIGURATION, flatten
+
 _NAME_LENGTH = 60
-_HOME_FOLDER = re.compile(r"(?<![\w./\\-])(?:[A-Za-z]:)?[/\\]+(?:home|Users)[/\\]+[^/\\]+[/\\]+")
 
 
 def experiment_id(benchmark: str, *configuration: str | None) -> str:
@@ -15,11 +15,6 @@ def experiment_id(benchmark: str, *configuration: str | None) -> str:
     group = "/".join(filter(None, (part.strip() for part in benchmark.split("/")))) or "evals"
     name = "-".join(filter(None, (flatten(part) for part in configuration if part)))
     return f"{group}/{name or DEFAULT_CONFIGURATION}"
-
-
-def flatten(name: str) -> str:
-    """Without the `/` that would start another group, or a home folder, which masking could no longer find."""
-    return re.sub(r"\s*[/\\]+\s*|\s+", "-", _HOME_FOLDER.sub("", name).strip().strip("/\\"))
 
 
 def short_hash(value: object) -> str:

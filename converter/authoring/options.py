@@ -13,9 +13,12 @@ from typing import Any
 from converter.authoring.ids import short_hash
 from converter.authoring.timestamps import parse_zone, to_utc
 from evalpress.errors import EvalpressError
+from evalpress.format.labels import LabelError, checked_label
 from evalpress.format.times import format_time
 from evalpress.settings.defaults import Price
 
+LABEL_OPTIONS = ("experiment", "agent", "model", "series", "step")
+"""Each is short for `--label NAME=VALUE`."""
 _PRICE_FIELDS = ("input", "output", "cache_read", "cache_write")
 """Roots hold a digest of these, so the list does not follow the class."""
 
@@ -34,6 +37,10 @@ class Options:
     model: str | None = None
     series: str | None = None
     step: int | None = None
+    labels: Mapping[str, object] = field(default_factory=dict)
+    patterns: Sequence[str] = ()
+    """Each takes labels from the paths that it matches."""
+    exclude: Sequence[str] = ()
     started_at: str | datetime | None = None
     completed_at: str | datetime | None = None
     timezone: str | None = None
@@ -64,7 +71,7 @@ class Options:
             bytes(4).decode(self.encoding or "utf-8", "replace")
         except LookupError:
             raise OptionError(f'--encoding: "{self.encoding}" is not an encoding, such as cp1251 or gbk.') from None
-        _, start, end = self.zone, self.start, self.end
+        _, _, start, end = self.flag_labels, self.zone, self.start, self.end
         if start and end and end < start:
             raise OptionError("--completed-at is earlier than --started-at.")
 
@@ -74,6 +81,14 @@ class Options:
             return parse_zone(self.timezone) if self.timezone else UTC
         except ValueError as error:
             raise OptionError(f"--timezone: {error}") from None
+
+    @cached_property
+    def flag_labels(self) -> dict[str, str]:
+        given = {name: getattr(self, name) for name in LABEL_OPTIONS} | dict(self.labels)
+        try:
+            return {name: checked_label(name, value) for name, value in given.items() if value is not None}
+        except LabelError as error:
+            raise OptionError(str(error)) from None
 
     @property
     def regrades(self) -> bool:
@@ -99,11 +114,6 @@ class Options:
         own = {name: self.format_options.get(name) for name in format_options}
         prices = {model: {name: getattr(price, name) for name in _PRICE_FIELDS} for model, price in self.prices.items()}
         values = {
-            "experiment": self.experiment,
-            "agent": self.agent,
-            "model": self.model,
-            "series": self.series,
-            "step": self.step,
             "startedAt": self.start and format_time(self.start),
             "completedAt": self.end and format_time(self.end),
             "timezone": self.timezone,

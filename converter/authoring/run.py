@@ -1,18 +1,20 @@
 """What a converter writes to: the run, and the snapshots that it declares."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Protocol
+from typing import Any
 
 from converter.authoring.digests import attempt_digest
 from converter.authoring.ids import short_hash
 from converter.authoring.options import Options, is_given
+from converter.authoring.questions import Questions
 from converter.authoring.scores import Scales, Score, scores_of_record
 from converter.authoring.spool import Pending, Spool
 from converter.authoring.timestamps import Time, time_in_name, to_utc
 from converter.inputs.source import ReadState
+from evalpress.format.labels import checked_label
 from evalpress.format.models import Name, Result, ResultExtras
 from evalpress.format.validation import RecordLike
 
@@ -31,6 +33,7 @@ class SpooledAttempts:
     positions: "array[int]" = field(default_factory=lambda: array("Q"))
     digests: "array[int]" = field(default_factory=lambda: array("Q"))
     scales: Scales = field(default_factory=Scales)
+    questions: Questions = field(default_factory=Questions)
     first_start: datetime | None = None
 
     def __len__(self) -> int:
@@ -66,6 +69,12 @@ class DeclaredSnapshot:
     """How many examples the prompt holds. Unless it is 0, it goes into the experiment's id."""
     configuration: Mapping[str, Any] | None = None
     """The settings that change what a score means. One goes into the id if another run of that id differs in it."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """What else the input says that it is a run of, such as its `repeat`."""
+    guessed: Collection[str] = ()
+    """`benchmark` or `model`, where the input names none and this is a stand-in. Its folders may then say better."""
+    formerly: str | None = None
+    """The experiment id that an earlier version of the converter gave it, from which its locators still come."""
     work_id: str | None = None
     """What a run shares with its retries, which have run ids of their own. They are stored as one run."""
     revised_at: Time | None = None
@@ -122,6 +131,7 @@ class DeclaredSnapshot:
             raise TypeError('scores must be a list of Score, such as [Score("correct", 1)]')
         for score in pending.scores or (scores_of_record(stored) if self._run.options.regrades else ()):
             self._attempts.scales.observe(score)
+        self._attempts.questions.observe(stored, artifacts.get("events"))
         self._attempts.digests.append(attempt_digest(pending))
         self._attempts.positions.append(self._attempts.spool.put(pending))
         declarations.written_last = self
@@ -159,14 +169,6 @@ class Declarations:
     notes: dict[str, None] = field(default_factory=dict)
 
 
-class StoredParts(Protocol):
-    """What the first release's `_original` held of a snapshot that was in the results format already."""
-
-    producer: Mapping[str, Any] | None
-    fields: Mapping[str, Any]
-    extra: Mapping[str, Any]
-
-
 class Run:
     """One call of a converter. Nothing reaches the root unless the call returns."""
 
@@ -201,16 +203,16 @@ class Run:
         separate: bool = False,
         verbatim: bool = False,
         known_by_start: bool = False,
-        _original: StoredParts | None = None,
+        labels: Mapping[str, object] | None = None,
+        guessed: Collection[str] = (),
     ) -> DeclaredSnapshot:
-        """Declares a snapshot. Equal ids, model, agent, start, shots, configuration and step give the same one.
+        """Declares a snapshot. Equal ids, model, agent, start, shots, settings, step and labels give the same one.
 
-        With `separate` it is always a new one. `_original` is kept for callers of the first release.
+        With `separate` it is always a new one.
         """
-        if _original:
-            separate = verbatim = known_by_start = True
+        named = {name: checked_label(name, value) for name, value in (labels or {}).items()}
         start = self.time(started_at) if started_at not in (None, "") else None
-        settings = short_hash(dict(configuration)) if configuration else None
+        settings = short_hash([dict(configuration or {}), named]) if configuration or named else None
         identity = object() if separate else (experiment_id, model, agent, run_id, start, shots or 0, step, settings)
         if identity not in self._snapshots:
             attempts = SpooledAttempts(self._declarations.spool, len(self._snapshots))
@@ -220,13 +222,12 @@ class Run:
                 experiment=dict(experiment or {}), reported=dict(reported or {}), reported_note=reported_note,
                 expected_attempts=expected_attempts, harness_version=harness_version, verbatim=verbatim,
                 totals=None if totals is None else list(totals), shots=shots, series=series, step=step,
-                known_by_start=known_by_start, configuration=configuration, _run=self, _attempts=attempts,
+                known_by_start=known_by_start, configuration=configuration, labels=named, guessed=guessed,
+                _run=self, _attempts=attempts,
             )  # fmt: skip
             self._declarations.snapshots[self._snapshots[identity]] = attempts
         declared = self._snapshots[identity]
         declared.known_eval_ids.extend(known_eval_ids)
-        if _original:
-            declared.producer, declared.fields, declared.extra = _original.producer, _original.fields, _original.extra
         return declared
 
     def option(self, name: str) -> Any:
@@ -253,4 +254,4 @@ class Run:
 
 
 Snapshot = DeclaredSnapshot
-"""Its name in `converter`, since the first release."""
+"""Its other name in `converter`."""

@@ -1,6 +1,7 @@
 """Times as harnesses write them, and a start for the runs that give none."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from pathlib import Path
@@ -19,6 +20,10 @@ _STAMP = re.compile(
     r"(?:(?:T|__?|[- ])?(?P<hour>[01]\d|2[0-3])(?P<colon>[-_:.]?)(?P<minute>[0-5]\d)"
     r"(?:(?P=colon)(?P<second>[0-5]\d)(?:\.(?P<fraction>\d{1,6})|-(?P<milliseconds>\d{3})(?=Z))?)?"
     r"(?P<zone>Z|\+\d\d[-:]?\d\d|-\d\d[-:]\d\d)?)?(?![0-9])"
+)
+_YEAR_LAST = re.compile(
+    r"(?<![0-9])(?<!20\d\d[-_.])(?P<one>[0-3]\d)(?P<dash>[-_.])(?P<other>[0-3]\d)(?P=dash)(?P<year>20\d\d)"
+    r"(?:[-_T ](?P<hour>[01]\d|2[0-3])[-_:.](?P<minute>[0-5]\d)(?:[-_:.](?P<second>[0-5]\d))?)?(?![0-9])"
 )
 _MODEL_VERSION = re.compile(
     r"(?<![a-z])(?:(?:gpt-[345][.o]?\d?|o[134])(?:-(?:mini|nano|pro|turbo|preview|audio|realtime))*-202\d-\d\d-\d\d"
@@ -64,7 +69,21 @@ def time_in_name(name: str) -> datetime | None:
     """The date or time stamp in a file's or folder's name. It has a zone only if the name gives one.
 
     The date that ends a model's name, as in `gpt-4o-2024-08-06`, is its version and says nothing of the run.
+    With the year last, a date counts only if it shows which is the month, as `11-25-2022` does.
     """
+    year_last = _YEAR_LAST.search(name)
+    # In `node-20-11-2026-03-01` the year belongs to the date after it.
+    if not year_last or (year_last["hour"] and not year_last["second"] and _STAMP.match(name, year_last.start("year"))):
+        return year_first_time(name)
+    month, day = sorted((int(year_last["one"]), int(year_last["other"])))
+    with suppress(ValueError):
+        if day > 12 or day == month:
+            clock = [int(year_last[part] or 0) for part in ("hour", "minute", "second")]
+            return datetime(int(year_last["year"]), month, day, clock[0], clock[1], clock[2])
+    return year_first_time(_YEAR_LAST.sub("", name))
+
+
+def year_first_time(name: str) -> datetime | None:
     for stamp in _STAMP.finditer(_HASH.sub("", _MODEL_VERSION.sub("", name))):
         with suppress(ValueError):
             parts = [int(stamp[part] or 0) for part in ("year", "month", "day", "hour", "minute", "second")]
@@ -75,10 +94,21 @@ def time_in_name(name: str) -> datetime | None:
     return None
 
 
-def time_in_path(path: Path) -> datetime | None:
-    """The stamp nearest to the end of the path, which may be spread over folders, as in `2026/03/01`."""
-    names = re.sub(r"(?<![^/])(20\d\d)/(\d\d)/(\d\d)(?![^/])", r"\1-\2-\3", path.as_posix()).split("/")
-    return next(filter(None, map(time_in_name, reversed(names))), None)
+def time_in_path(path: Path, read: Callable[[str], datetime | None] = time_in_name) -> datetime | None:
+    """The stamp nearest to the end of the path."""
+    return next(filter(None, map(read, reversed(joined_dates(path.as_posix()).split("/")))), None)
+
+
+def joined_dates(path: str) -> str:
+    """With a date that is spread over folders, as in `2026/03/01`, as one name."""
+    return re.sub(r"(?<![^/])(20\d\d)/(\d\d)/(\d\d)(?![^/])", r"\1-\2-\3", path)
+
+
+def without_times(name: str) -> str:
+    """Without any stamp, to its fraction and zone. The date that is a model's version stays."""
+    parts = re.split(f"({_MODEL_VERSION.pattern})", name, flags=re.IGNORECASE)
+    parts[::2] = [_STAMP.sub("", _YEAR_LAST.sub("", part)) for part in parts[::2]]
+    return "".join(parts)
 
 
 def undated(name: str) -> str:

@@ -11,6 +11,7 @@ import click
 from converter.pipeline.conversion_report import ConversionReport, ConvertedSnapshot
 from evalpress import terminal, wording
 from evalpress.format.rows import OUTCOMES
+from evalpress.settings.keys import literal
 from evalpress.store.reader import group_of
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 20
 _MOST_KINDS = 10
+_MOST_RENAMED = 3
 _PARTICULARS = re.compile(r'"[^"]*"|\S*[\d/_]\S*|\S+\.[a-z]{2,6}\b\S*')
 _UNLIMITED = 100_000
 
@@ -31,9 +33,23 @@ def print_problems(report: ConversionReport, *, verbose: bool = False) -> None:
         terminal.warn(message)
     if report.unrecognised:
         terminal.note(_unrecognised(report.unrecognised))
+    for line in _reading(report, verbose):
+        terminal.note(line)
     errors = [("", error) for error in report.errors]
     for message in _by_kind(errors, verbose or len(errors) <= _MOST_KINDS):
         click.echo(f"{click.style('Error:', fg='red')} {terminal.printable(message)}", err=True)
+
+
+def _reading(report: ConversionReport, verbose: bool) -> Iterator[str]:
+    if report.reading:
+        yield "\n  ".join(["The paths gave these labels:", *report.reading])
+    if report.patterns:
+        tables = (f"  [[inputs]]\n  path = {literal(pattern)}" for pattern in report.patterns)
+        yield "\n".join(["To pin that, or to change it, put this in evalpress.toml:", *tables])
+    if report.renamed:
+        shown = [f"{old} is now {new}" for old, new in report.renamed[: None if verbose else _MOST_RENAMED]]
+        more = [f"and {len(report.renamed) - len(shown):,} more"] * (len(shown) < len(report.renamed))
+        yield "\n  ".join(["These have other ids now. Their links and their old ids still work:", *shown, *more])
 
 
 def _by_kind(messages: list[tuple[str, str]], verbose: bool) -> Iterator[str]:

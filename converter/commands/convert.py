@@ -15,6 +15,7 @@ from converter.inputs.known_evals import read_known_evals
 from converter.pipeline.conversion import convert
 from converter.pipeline.registry import UnknownFormatError, find_format, installed_formats, is_script
 from evalpress import terminal
+from evalpress.format.labels import LabelError, parse_label
 from evalpress.settings import find_root, load_settings
 
 _SCRIPT = "evalpress.script"
@@ -46,9 +47,12 @@ class ConvertCommand(click.Command):
 
 
 @click.command(cls=ConvertCommand)
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option("-o", "--root", type=click.Path(path_type=Path), help="The results root. Default: eval-results.")
 @click.option("--from", "format", metavar="FORMAT|SCRIPT.py", help="A format's name, or a converter of your own.")
+@click.option("--pattern", "patterns", multiple=True, help="Take labels from paths, as in 'logs/{series}_{step}/**'.")
+@click.option("--label", "labels", multiple=True, metavar="NAME=VALUE", help="A label for every run.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out the files and folders that match.")
 @click.option("--experiment", metavar="ID", help="The experiment's id, as GROUP/NAME. GROUP/ sets only the group.")
 @click.option("--agent", metavar="NAME", help="The agent's name.")
 @click.option("--model", metavar="NAME", help="The model's name.")
@@ -79,6 +83,7 @@ def command(
     inputs: tuple[str, ...],
     root: Path | None,
     known_evals: str | None,
+    labels: tuple[str, ...],
     verbose: bool,
     as_json: bool,
     **options: Any,
@@ -86,7 +91,8 @@ def command(
     """Convert harness output into a results root.
 
     An INPUT is a file, a folder to search, or a zip or tar file, here or at an s3://, gs://, hf:// or https:// address.
-    Formats are recognised by content, and converting a run again is harmless.
+    Without one, it converts the [[inputs]] of the settings. Formats are recognised by content, and converting a run
+    again is harmless.
 
     Example: evalpress convert logs/ -o eval-results
     """
@@ -101,12 +107,13 @@ def command(
                 inputs,
                 find_root(root, settings),
                 known_evals=read_known_evals(known_evals, encoding) if known_evals else (),
+                labels=dict(map(parse_label, labels)),
                 settings=settings,
                 format_options={name: value for name, value in added.items() if is_given(value)},
                 progress=progress,
                 **options,
             )
-    except (OptionError, UnknownFormatError) as error:
+    except (LabelError, OptionError, UnknownFormatError) as error:
         raise click.UsageError(terminal.printable(str(error))) from error
     print_problems(report, verbose=verbose)
     if as_json:

@@ -1,51 +1,50 @@
-"""`convert`: finds the runs in the inputs, and takes each through its converter into the root."""
+"""`convert`: finds the runs in the inputs, takes each through its converter into the root, and then labels them."""
 
 import os
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from converter.authoring import variant
-from converter.authoring.options import OptionError, Options, flag_of
+from converter.authoring.options import OptionError, flag_of
 from converter.authoring.run import Declarations, Run
-from converter.authoring.run_settings import storable_settings
 from converter.authoring.spool import Spool
-from converter.authoring.timestamps import time_in_path
 from converter.inputs.commit_times import CommitTimes
 from converter.inputs.input_error import InputError, place
 from converter.inputs.remote import is_remote, mirrored, public_name
 from converter.inputs.source import ReadState, Source
 from converter.inputs.text_encodings import NOT_UTF8
-from converter.pipeline.conversion_report import Action, ConversionReport, ConvertedInput, ConvertedSnapshot
+from converter.pipeline.arrivals import Arrival
+from converter.pipeline.conversion_report import ConversionReport, ConvertedInput
 from converter.pipeline.faults.crashes import explain_crash
 from converter.pipeline.faults.repairs import HeadlessRuns
-from converter.pipeline.incoming_runs import IncomingRun, file_time, incoming_runs_of, place_on_disk
-from converter.pipeline.input_search import FoundInput, InputSearch
-from converter.pipeline.provenance import IDENTITY_VERSION, Provenance, input_digest, shortcut_of
+from converter.pipeline.incoming_runs import IncomingRun, incoming_runs_of
+from converter.pipeline.input_paths import InputPaths
+from converter.pipeline.input_rules import InputRules
+from converter.pipeline.input_search import InputSearch
 from converter.pipeline.registry import Format, find_format, installed_formats
-from converter.pipeline.root_update import Placer, StagedChange, rename_misnamed, unchanged
+from converter.pipeline.root_update import Placed, Placer, StagedChange
+from converter.pipeline.same_run import Matcher
+from converter.pipeline.settling import Converted, settle
 from converter.pipeline.staged_snapshot import Surroundings
-from converter.pipeline.stored_runs import RunIndex
+from converter.pipeline.stored_runs import RunIndex, StoredRun
 from converter.prices import Pricer
-from evalpress import EvalpressError, RecordError, open_results
+from evalpress import EvalpressError, RecordError, Snapshot, open_results
 from evalpress.changes import RootChange
 from evalpress.changes.curation.annotations import staged_reviews
 from evalpress.changes.curation.review_transfer import gained_reviews, reviews_in
 from evalpress.files import StrPath, matching_paths
-from evalpress.format.checkpoints import step_in
+from evalpress.format.labels import mark
 from evalpress.format.origins import Origin
 from evalpress.git.checkout import Checkout, current_checkout
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings, load_settings
 from evalpress.store.snapshot_search import open_snapshot
 from evalpress.terminal import describe_error
-from evalpress.wording import some
 
 Progress = Callable[[int, int | None], None]
 """Called with the attempts written so far, and those read so far."""
@@ -58,39 +57,40 @@ def convert(
     dry_run: bool = False,
     progress: Progress | None = None,
     leave_out: Iterable[StrPath] = (),
+    beside: Sequence[Snapshot] = (),
     settings: Settings | None = None,
     **options: Any,
 ) -> ConversionReport:
     """Converts files, folders and archives into `root`. `options` are the fields of `Options`.
 
+    Without `inputs`, it converts what the `patterns` or else the settings' `inputs` name.
     An input that fails is in the report's `errors`, leaves no trace in the root, and does not stop the others.
-    The files and folders in `leave_out` are not searched.
-    `settings` give the prices and the quotas of restore points. By default they are those of the current folder.
+    The files and folders in `leave_out` are not searched. The runs `beside`, of other roots, count as converted.
+    By default the `settings` are those of the current folder.
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     settings = settings or load_settings()
-    chosen = Options(**{"prices": settings.prices, **options})
-    formats = [find_format(chosen.format)] if chosen.format else installed_formats()
-    for flag in _flags_not_taken(chosen, formats):
-        whose = f"the format {chosen.format}" if chosen.format else "any format"
-        raise OptionError(f"{flag} is not an option of {whose}.")
+    rules = InputRules(settings, {"prices": settings.prices, **options}, paths)
+    chosen = rules.options_at(())
+    for flag in _flags_not_taken(
+        chosen.format_options, [find_format(chosen.format)] if chosen.format else installed_formats()
+    ):
+        raise OptionError(
+            f"{flag} is not an option of {f'the format {chosen.format}' if chosen.format else 'any format'}."
+        )
     report = ConversionReport(Path(root), dry_run)
     with scratch_folder() as scratch:
         reading = ReadState(scratch, chosen.encoding)
-        search = InputSearch(formats, reading, Path(os.path.realpath(root)), is_forced=chosen.format is not None)
-        search.instructed = [
-            each.name for each in formats if any(o.name in chosen.format_options for o in each.options)
-        ]
+        places = InputPaths(settings.folder or Path.cwd(), reading)
+        search = InputSearch(rules, places, reading, Path(os.path.realpath(root)))
         search.leave_out(leave_out)
-        search.run(_sources(paths, reading, scratch, search.failures))
-        paths = [public_name(str(path)) if is_remote(path) else path for path in paths]
-        if search.jobs:
-            with _changing(report, paths, scratch, settings) as change:
-                conversion = _Conversion(search, change, chosen, progress or (lambda done, total: None))
-                report.inputs += map(conversion.convert, search.jobs)
-                conversion.keep_apart(report)
-                report.warnings += conversion.warnings()
-            for flag in _flags_not_taken(chosen, (job.format for job in search.jobs)):
+        search.run(list(_sources(paths or rules.starts(), reading, scratch, search.failures)), is_named=bool(paths))
+        arrivals = list(_arrivals(search))
+        if arrivals:
+            named = [public_name(str(path)) if is_remote(path) else path for path in paths]
+            with _changing(report, named, scratch, settings) as change:
+                _Conversion(search, arrivals, beside, change, progress or (lambda done, total: None)).run(report)
+            for flag in _flags_not_taken(chosen.format_options, (job.format for job in search.jobs)):
                 report.warnings.append(f"{flag} is not used, since no input is in a format that takes it.")
         report.inputs += [ConvertedInput(label, None, error=error) for label, error in search.failures]
         report.unrecognised = [source.label for source in search.unrecognised]
@@ -99,7 +99,7 @@ def convert(
 
 
 def _sources(
-    paths: list[StrPath], reading: ReadState, scratch: Path, failures: list[tuple[str, str]]
+    paths: Sequence[StrPath], reading: ReadState, scratch: Path, failures: list[tuple[str, str]]
 ) -> Iterator[Source]:
     for path in paths:
         if not is_remote(path):
@@ -112,9 +112,23 @@ def _sources(
             failures.append((label, str(error)))
 
 
-def _flags_not_taken(options: Options, formats: Iterable[Format]) -> list[str]:
+def _arrivals(search: InputSearch) -> Iterator[Arrival]:
+    """Raises if a pattern that was given for this call matches nothing, since the runs would get other labels."""
+    for job in search.jobs:
+        try:
+            paths = search.paths_of(job)
+            yield Arrival(job, paths[0], search.rules.instructions(paths))
+        except InputError as error:
+            search.failures.append((job.source.label, str(error)))
+    for is_flag, pattern, message in search.rules.misfits():
+        if is_flag:
+            raise OptionError(message)
+        search.failures.append((pattern, message))
+
+
+def _flags_not_taken(given: Iterable[str], formats: Iterable[Format]) -> list[str]:
     known = {option.name for format in formats for option in format.options}
-    return [flag_of(name) for name in options.format_options if name not in known]
+    return [flag_of(name) for name in given if name not in known]
 
 
 @dataclass
@@ -145,56 +159,61 @@ def _changing(
 
 
 class _Conversion:
-    def __init__(self, search: InputSearch, change: StagedChange, options: Options, progress: Progress) -> None:
-        root, reading = search.root, search.reading
-        self._pricer = Pricer(options.prices) if options.estimate_cost else None
-        self._root, self._change, self._options, self._reading = root, change, options, reading
-        stored = open_results(root) if root.is_dir() else None
-        self._index = RunIndex(root, stored.snapshots if stored else ())
-        self._headless = HeadlessRuns(root, stored.skipped_snapshots if stored else ())
-        self._commits = CommitTimes(place_on_disk(job, reading) for job in search.jobs)
+    def __init__(
+        self,
+        search: InputSearch,
+        arrivals: list[Arrival],
+        beside: Sequence[Snapshot],
+        change: StagedChange,
+        progress: Progress,
+    ) -> None:
+        self._root, self._reading, self._arrivals, self._change = search.root, search.reading, arrivals, change
+        self._pricer = (
+            Pricer(arrivals[0].options.prices) if any(each.options.estimate_cost for each in arrivals) else None
+        )
+        stored = open_results(self._root) if self._root.is_dir() else None
+        own = ((each, each.path.relative_to(self._root).as_posix()) for each in (stored.snapshots if stored else ()))
+        self._index = RunIndex([*(StoredRun.of(*each) for each in own), *(StoredRun.of(each, None) for each in beside)])
+        self._claimed: set[StoredRun] = set()
+        self._successors: dict[StoredRun, StoredRun | None] = {}
+        self._matcher = Matcher(self._index, self._claimed)
+        self._headless = HeadlessRuns(self._root, stored.skipped_snapshots if stored else ())
+        self._commits = CommitTimes(each.place_on_disk(self._reading) for each in arrivals)
         self._progress = progress
         self._read = self._written = 0
-        self._declared_ids: dict[str, set[str]] = defaultdict(set)
 
-    def keep_apart(self, report: ConversionReport) -> None:
-        """Once all inputs are in, so that no run is renamed more than once."""
-        moves = rename_misnamed(self._index, self._change)
-        added = {snapshot.path for snapshot in report.snapshots if snapshot.action == "added"}
-        for each in report.inputs:
-            for position, snapshot in enumerate(each.snapshots):
-                if snapshot.path in moves:
-                    now = unchanged(moves[snapshot.path][1])
-                    action: Action = "added" if snapshot.action == "added" else "replaced"
-                    each.snapshots[position] = replace(now, action=action, outcomes=snapshot.outcomes)
-        renamed = {
-            (old.snapshot.experiment_id, new.snapshot.experiment_id)
-            for old, new in moves.values()
-            if old.path not in added
-        }
-        report.warnings += [
-            f"{old} is now {new}, to keep it apart from a run with other settings. Its links still work."
-            for old, new in sorted(renamed)
-        ]
+    def run(self, report: ConversionReport) -> None:
+        done = {arrival: self._convert(arrival) for arrival in sorted(self._arrivals, key=self._novelty)}
+        converted = [done[arrival] for arrival in self._arrivals]
+        for each in converted:
+            each.placed[:] = [placed._replace(run=run) for placed in each.placed if (run := self._now(placed.run))]
+        settle(converted, self._index, self._change, self._root, report)
+        report.warnings += self._pricer.warnings() if self._pricer else ()
 
-    def warnings(self) -> Iterator[str]:
-        if self._pricer:
-            yield from self._pricer.warnings()
-        for experiment_id, declared in self._declared_ids.items():
-            if len(declared) > 1 and experiment_id == self._options.experiment:
-                yield (
-                    f"--experiment made {some(sorted(declared))} runs of the one experiment {experiment_id}. "
-                    "To keep them apart, end it with / so that it names only their group."
-                )
+    def _now(self, run: StoredRun | None) -> StoredRun | None:
+        while run in self._successors:
+            run = self._successors[run]
+        return run
 
-    def convert(self, job: FoundInput) -> ConvertedInput:
+    def _novelty(self, arrival: Arrival) -> int:
+        """Inputs that have stayed where they were go first, so that no other is taken for their run having moved."""
+        known = self._index.find("path", mark(arrival.path.relative))
+        try:
+            return 0 if any(each.key.file == arrival.digest for each in known) else 1 if known else 2
+        except (InputError, OSError):
+            return 2  # Converting it gives the error.
+
+    def _convert(self, arrival: Arrival) -> Converted:
+        job, placed = arrival.job, []
         result = ConvertedInput(job.source.label, job.format.name)
         self._reading.forget()
+        self._reading.encoding = arrival.options.encoding
         with tempfile.TemporaryFile(dir=self._reading.scratch) as file:
             declarations = Declarations(self._reading, Spool(file), self._count_read)
             try:
-                result.snapshots, result.removed_runs = self._convert(job, declarations)
-                self._merge_reviews(job, result.snapshots)
+                placed = self._as_before(arrival) or self._place(arrival, declarations, result)
+                self._claimed.update(each.run for each in placed)
+                self._merge_reviews(arrival, placed)
             except OSError as error:
                 if isinstance(error.filename, str):
                     error.filename = self._reading.true_path(Path(error.filename))
@@ -211,31 +230,35 @@ class _Conversion:
             result.error += f" It was not recognised as {job.format.name}, so --from may name the wrong format."
         self._written = self._read
         result.notes = list(declarations.notes)
-        result.warnings = [] if result.error else [*self._noticed_in_reading(job), *declarations.warnings]
-        return result
+        result.warnings = [] if result.error else [*self._noticed_in_reading(arrival), *declarations.warnings]
+        return Converted(arrival, result, placed)
 
-    def _convert(self, job: FoundInput, declarations: Declarations) -> tuple[list[ConvertedSnapshot], int]:
-        """Its runs in the root, and how many others stay out."""
-        path = self._reading.true_path(job.source.path)
-        of_input = self._provenance(job, path)
-        if (found := self._index.already_converted(of_input)) and not any(stored.damage for stored in found):
-            return [unchanged(stored) for stored in found], 0
-        run = Run(self._options, declarations)
-        incoming_runs = self._read_runs(job, run, declarations, of_input)
-        for incoming in incoming_runs:
-            settings = variant(storable_settings(incoming.declared.configuration or {}))
-            self._declared_ids[incoming.experiment_id].add(f"{incoming.declared.experiment_id} {settings}".rstrip())
-        surroundings = Surroundings(
-            run, job.source.label, self._pricer, self._count_written, partial(self._origin, path)
-        )
-        path_time = run.time(of_input.path_time) if of_input.path_time else None
-        last_resort = cache(partial(file_time, job, self._reading, self._commits))
-        placer = Placer(self._index, self._headless, surroundings, of_input.options, path_time, last_resort)
+    def _as_before(self, arrival: Arrival) -> list[Placed]:
+        """All that the input gave, if that is known without reading it."""
+        found = [
+            run
+            for run in self._index.find("path", mark(arrival.path.relative))
+            if run.key.file == arrival.digest and run not in self._claimed
+            if all(run.source.get(name) == arrival.source[name] for name in ("format", "converter", "options"))
+        ]
+        is_whole = all(run.source.get("snapshots") == len(found) and not run.damage for run in found)
+        return [Placed("unchanged", run) for run in reversed(found)] if is_whole else []
+
+    def _place(self, arrival: Arrival, declarations: Declarations, result: ConvertedInput) -> list[Placed]:
+        run, source = Run(arrival.options, declarations), arrival.job.source
+        incoming_runs = self._read_runs(arrival, run, declarations)
+        origin = partial(self._origin, self._reading.true_path(source.path))
+        pricer = self._pricer if arrival.options.estimate_cost else None
+        surroundings = Surroundings(run, source.label, pricer, self._count_written, origin)
+        last_resort = cache(partial(arrival.file_time, self._reading, self._commits))
+        placer = Placer(self._root, self._index, self._matcher, self._headless, surroundings, last_resort)
         try:
-            placed = placer.place(incoming_runs, self._change, self._root)
-            return placed, len(incoming_runs) - len(placed)
+            placed = placer.place(incoming_runs, self._change)
         except (RecordError, OverflowError, TypeError, ValueError) as error:
-            raise job.source.error(str(error)) from error
+            raise source.error(str(error)) from error
+        self._successors |= placer.replaced
+        result.removed_runs = len(incoming_runs) - len(placed)
+        return placed
 
     def _origin(self, path: Path, start: datetime, is_dated: bool) -> Origin | None:
         return self._checkout and self._checkout.origin_of(path, start, is_dated=is_dated)
@@ -244,49 +267,32 @@ class _Conversion:
     def _checkout(self) -> Checkout | None:
         return current_checkout()
 
-    def _merge_reviews(self, job: FoundInput, placed: list[ConvertedSnapshot]) -> None:
+    def _merge_reviews(self, arrival: Arrival, placed: list[Placed]) -> None:
         """A root that is converted into another brings its reviews, also for the runs that are already there."""
-        if job.format.name == "niceeval":
+        if (job := arrival.job).format.name == "niceeval":
             beside = job.source.path if job.source.named else job.source.path.parent
-            folders = (folder for each in placed if (folder := self._root / each.path).exists())
-            gained = dict(gained_reviews(map(open_snapshot, folders), reviews_in(open_results(beside).snapshots)))
+            folders = (self._root / each.run.path for each in placed if each.run.path)
+            runs = (open_snapshot(folder) for folder in folders if folder.exists())
+            gained = dict(gained_reviews(runs, reviews_in(open_results(beside).snapshots)))
             self._change.apply(staged_reviews(self._root, self._change, gained), ())
 
-    def _provenance(self, job: FoundInput, path: Path) -> Provenance:
-        options = self._options.stored(option.name or "" for option in job.format.options)
-        selection = [options.get("format", {}).get(name) for name in job.format.selecting_options]
-        path_time = time_in_path(path)
-        provenance = Provenance(
-            version=IDENTITY_VERSION,
-            format=job.format.name,
-            input=job.source.name,
-            digest=input_digest(job, str(selection) if any(selection) else ""),
-            path_time=path_time.isoformat() if path_time else None,
-            path_step=step_in("/".join((*path.parts[-4:-1], job.source.stem))),
-            converter=job.format.version,
-            options=options,
-        )
-        provenance.shortcut = shortcut_of(provenance, path)
-        return provenance
-
-    def _read_runs(
-        self, job: FoundInput, run: Run, declarations: Declarations, of_input: Provenance
-    ) -> list[IncomingRun]:
+    def _read_runs(self, arrival: Arrival, run: Run, declarations: Declarations) -> list[IncomingRun]:
+        job = arrival.job
         try:
             job.format.convert(job.source.uncached(), run)
-            incoming_runs = incoming_runs_of(job.source, run, declarations, of_input)
+            incoming_runs = incoming_runs_of(arrival, run, declarations)
         except (EvalpressError, OSError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
             where = place(*(self._reading.last_place or (job.source.label, None)))
-            raise InputError(f"{where}: {explain_crash(job, error, self._options, self._reading)}") from error
+            raise InputError(f"{where}: {explain_crash(job, error, arrival.options, self._reading)}") from error
         if not incoming_runs:
             raise job.source.error(f"it holds no {job.format.name} run. Check that the run wrote its results.")
         return incoming_runs
 
-    def _noticed_in_reading(self, job: FoundInput) -> Iterator[str]:
+    def _noticed_in_reading(self, arrival: Arrival) -> Iterator[str]:
         def subject(label: str) -> str:
-            return "it" if label == job.source.label else label
+            return "it" if label == arrival.job.source.label else label
 
         for label, line in self._reading.cut_off.items():
             where = f" in line {line}" if line else ""

@@ -55,6 +55,12 @@ class ConversionReport:
     """Files that a search passed over."""
     warnings: list[str] = field(default_factory=list)
     """Those that are about no one input."""
+    reading: list[str] = field(default_factory=list)
+    """What the paths were taken to say."""
+    patterns: list[str] = field(default_factory=list)
+    """Those that would pin that."""
+    renamed: list[tuple[str, str]] = field(default_factory=list)
+    """The old and the new id of stored runs."""
     change_id: str | None = None
     """For `evalpress undo`. None if the root did not change."""
 
@@ -74,4 +80,7 @@ class ConversionReport:
             "inputs": [each.as_json() for each in self.inputs],
             "unrecognised": self.unrecognised,
             "warnings": self.warnings,
+            "reading": self.reading,
+            "patterns": self.patterns,
+            "renamed": [{"from": old, "to": new} for old, new in self.renamed],
         }

@@ -1,58 +1,65 @@
-"""A declared snapshot with the user's options applied: its identity, its times, and what it will be known by."""
+"""A run as its converter declared it, with its key and its labels."""
 
-import os
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from itertools import chain
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
 
+from converter.authoring.digests import content_of
 from converter.authoring.options import Options
 from converter.authoring.run import SOURCE_KEY, Declarations, DeclaredSnapshot, Run, SpooledAttempts
 from converter.authoring.run_settings import storable_settings
 from converter.authoring.spool import Pending
-from converter.inputs.commit_times import CommitTimes
-from converter.inputs.source import ReadState, Source
-from converter.pipeline.experiment_names import ExperimentName, experiment_names
+from converter.inputs.source import Source
+from converter.pipeline.arrivals import Arrival
 from converter.pipeline.grading.grades import Grader
-from converter.pipeline.input_search import FoundInput
-from converter.pipeline.provenance import Provenance, content_sum, header_digest, read_provenance
-from evalpress.fields import Json, present
-from evalpress.format.models import Total
-from evalpress.format.times import format_time
-from evalpress.format.validation import checked
+from converter.pipeline.labels.folder_labels import step_in_path
+from converter.pipeline.labels.released_links import with_released_markers
+from converter.pipeline.stored_runs import AttemptKey, AttemptOutline, facts_of
+from evalpress.fields import Json, mapping, present
+from evalpress.format.checkpoints import checkpoint_in, step_in, without_step
+from evalpress.format.identity import Identity, Linking, identity_of
+from evalpress.format.labels import Labelling, settings_as_labels, step_text
+from evalpress.format.names import DEFAULT_CONFIGURATION, Name, first_name, shots_part, with_part
+from evalpress.format.run_keys import RunKey, key_from
+from evalpress.format.times import format_time, parse_time
 from evalpress.wording import plural, some
-
-BENCHMARK = "declaredGroup"
-"""The setting that holds the group which `--experiment GROUP/` took the place of."""
 
 
 @dataclass(eq=False)
 class IncomingRun:
     declared: DeclaredSnapshot
-    provenance: Provenance
-    name: ExperimentName
-    agent: str
-    model: str | None
-    own_start: datetime | None
     attempts: SpooledAttempts
-    options: Options
-    is_relayed: bool
-    """Whether it was converted from another format before it came into this input, and remembers that."""
+    arrival: Arrival
+    identity: Identity
+    name: Name
+    """Under which it is first stored, if it is new. No neighbour and no pattern changes it, so nor do its links."""
+    own_start: datetime | None
+    is_copy: bool
+    """It comes from a results root, with an identity and links of its own."""
+    position: int = 0
+    """Among its input's runs with the same ids."""
+    lost_its_links: bool = False
+    """The locators that it brings are another run's in this root."""
 
     @property
-    def experiment_id(self) -> str:
-        return self.name.id
+    def stated_start(self) -> str | None:
+        """Its own start, before any move that kept it apart from another run."""
+        moved = mapping(self.declared.fields.get("evalpress")).get("trueStartedAt") if self.is_copy else None
+        return format_time(start) if (start := moved or self.own_start) else None
 
     @property
-    def measure_extras(self) -> Json:
-        """Its totals and its checkpoint, to compare with those that a snapshot stores."""
-        totals, checkpoint = self.declared.totals, self.name.checkpoint
-        return present(
-            totals=None if totals is None else [checked(Total, total, "Total") for total in totals],
-            **(checkpoint._asdict() if checkpoint else {}),
-        )
+    def labelled_start(self) -> datetime | None:
+        return parse_time(date) if (date := self.identity.labelling.labels.get("date")) else None
+
+    @property
+    def key(self) -> RunKey:
+        return self.identity.key
+
+    @property
+    def options(self) -> Options:
+        return self.arrival.options
 
     @property
     def experiment(self) -> Json:
@@ -64,7 +71,7 @@ class IncomingRun:
     def grader(self) -> Grader:
         return Grader(self.attempts.scales, self.options)
 
-    def numbered(self, kept_numbers: dict[tuple[str, str], int]) -> Iterator[Pending]:
+    def numbered(self, kept_numbers: Mapping[tuple[str, str], int]) -> Iterator[Pending]:
         """The attempts, each with its number: its own, else the one that its key had, else its eval's next."""
         next_numbers: dict[str, int] = {}
         reserved = {(eval_id, number) for (eval_id, _), number in kept_numbers.items()}
@@ -81,67 +88,140 @@ class IncomingRun:
                 record["attempt"] = number
             yield pending
 
+    def outlines(self, kept_numbers: Mapping[tuple[str, str], int]) -> dict[AttemptKey, AttemptOutline]:
+        """Its attempts as they would be stored."""
+        return self._outlined(kept_numbers) if kept_numbers else self._plain_outlines
 
-def incoming_runs_of(source: Source, run: Run, declarations: Declarations, of_input: Provenance) -> list[IncomingRun]:
-    snapshots, options = declarations.snapshots, run.options
+    @cached_property
+    def _plain_outlines(self) -> dict[AttemptKey, AttemptOutline]:
+        return self._outlined({})
+
+    def _outlined(self, kept_numbers: Mapping[tuple[str, str], int]) -> dict[AttemptKey, AttemptOutline]:
+        grader, outlines = self.grader(), {}
+        for pending in self.numbered(kept_numbers):
+            record, extras = pending.record, pending.record["evalpress"]
+            grader.grade(record, pending.scores)
+            links = tuple(filter(None, (record.get("locator"), *(extras.get("aliases") or ()))))
+            outlines[pending.key] = AttemptOutline("", links, facts_of(record), tuple(extras.get("attached") or ()))
+        return outlines
+
+
+def incoming_runs_of(arrival: Arrival, run: Run, declarations: Declarations) -> list[IncomingRun]:
+    snapshots = declarations.snapshots
     _mark_interrupted(declarations)
-    _check_metric(source, options.metric, snapshots.values())
-    names = experiment_names(run, list(snapshots), of_input.path_step)
+    _check_metric(arrival.job.source, run.options.metric, snapshots.values())
     positions: Counter[tuple[str, str | None]] = Counter()
     incoming_runs = []
-    for (snapshot, attempts), name in zip(snapshots.items(), names, strict=True):
-        start = run.time(snapshot.started_at) if snapshot.started_at else attempts.first_start
-        kin = snapshot.experiment_id, snapshot.run_id or None
-        place = {"started_at": start and format_time(start), "position": positions[kin], "snapshots": len(snapshots)}
-        provenance = _inherited(snapshot, of_input) or of_input.model_copy(update=place | _marks(snapshot, attempts))
-        if provenance.format == of_input.format:
-            _note_configuration(provenance, snapshot, name, run)
-        elif name.id != snapshot.experiment_id:
-            provenance.usual_id = name.id if provenance.usual_id and name.id != options.experiment else None
-            provenance.apart_by = None
-        positions[kin] += 1
-        agent, model = options.agent or snapshot.agent, options.model or snapshot.model or None
-        is_relayed = provenance.format != of_input.format
-        incoming_runs.append(
-            IncomingRun(snapshot, provenance, name, agent, model, start, attempts, options, is_relayed)
+    for declared, attempts in snapshots.items():
+        start = run.time(declared.started_at) if declared.started_at else attempts.first_start
+        source = arrival.source | present(
+            harnessVersion=declared.harness_version and str(declared.harness_version),
+            snapshots=len(snapshots),
+            attempts=len(attempts),
         )
-        if snapshot.expected_attempts not in (None, len(attempts)):
-            counted = plural(snapshot.expected_attempts or 0, "attempt")
-            run.warn(f"its own totals count {counted} of {name.id}, but it holds {len(attempts):,}.")
+        is_copy = bool(declared.known_by_start and start)
+        kin = declared.formerly or declared.experiment_id, declared.run_id or None
+        if start and is_copy:
+            identity = _of_copy(declared, format_time(start), source)
+        else:
+            source |= present(
+                revisedAt=declared.revised_at and format_time(run.time(declared.revised_at)),
+                questions=str(attempts.questions) or None,
+            )
+            key = _key(declared, attempts, arrival, start, positions[kin])
+            linking = Linking(declared.experiment_id, format_time(start) if start else "")
+            identity = Identity(key, _labelling(declared, declared.experiment_id), linking, source=source)
+        name = Name(
+            declared.experiment_id, checkpoint_in(declared.experiment_id, mapping(declared.fields.get("evalpress")))
+        )
+        incoming_runs.append(IncomingRun(declared, attempts, arrival, identity, name, start, is_copy, positions[kin]))
+        positions[kin] += 1
+        if declared.expected_attempts not in (None, len(attempts)):
+            counted = plural(declared.expected_attempts or 0, "attempt")
+            run.warn(
+                f"its own totals count {counted} of {identity.labelling.usual_id}, but it holds {len(attempts):,}."
+            )
+    flags = arrival.flag_labels([each.identity.labelling for each in incoming_runs])
+    for each in incoming_runs:
+        _name(each, flags)
     return incoming_runs
 
 
-def _note_configuration(provenance: Provenance, snapshot: DeclaredSnapshot, name: ExperimentName, run: Run) -> None:
-    provenance.work_id = snapshot.work_id
-    provenance.revised_at = format_time(run.time(snapshot.revised_at)) if snapshot.revised_at else None
-    settings = None if snapshot.configuration is None else storable_settings(snapshot.configuration)
-    # Other runs may have their group from a file's name, and the option is there to join them.
-    has_own_group = (settings is not None or snapshot.run_id) and not snapshot.known_by_start
-    group, given = snapshot.experiment_id.rpartition("/")[0], run.options.experiment
-    if given and has_own_group and name.id.rpartition("/")[0] == given.rstrip("/"):
-        settings = {**(settings or {}), BENCHMARK: group}
-    provenance.configuration = settings
-    provenance.usual_id = None if settings is None or name.id == given else name.id
+def _name(incoming: IncomingRun, flags: Mapping[str, str]) -> None:
+    identity, declared, arrival = incoming.identity, incoming.declared, incoming.arrival
+    labelling = identity.labelling.deciding(flags)
+    if not incoming.is_copy:
+        born = _labelling(declared, declared.formerly).deciding(flags) if declared.formerly else labelling
+        folders = {} if declared.verbatim else step_in_path(born, arrival.path.relative)
+        incoming.name = first_name(replace(born, folders=folders))
+        labelling = replace(labelling, folders=folders)
+        labelling = arrival.with_pattern(labelling)
+        identity = with_released_markers(identity, declared, arrival, incoming.name.id, incoming.position)
+    incoming.identity = replace(identity, labelling=labelling)
 
 
-def _inherited(snapshot: DeclaredSnapshot, of_input: Provenance) -> Provenance | None:
-    """A run that says where it was converted from is still that run, so that its harness's files are known here too."""
-    inherited = read_provenance(snapshot.fields.get("evalpress"))
-    if inherited and of_input.options:
-        return inherited.model_copy(update={"options": inherited.options | of_input.options, "shortcut": None})
-    return inherited
-
-
-def _marks(snapshot: DeclaredSnapshot, attempts: SpooledAttempts) -> dict[str, object]:
-    return {
-        "harness_version": snapshot.harness_version and str(snapshot.harness_version),
-        "run_id": str(snapshot.run_id) if snapshot.run_id else None,
-        "experiment_id": snapshot.experiment_id,
-        "shots": None if snapshot.shots is None else str(snapshot.shots),
-        "header": header_digest(snapshot),
-        "attempts": len(attempts),
-        "content": content_sum(attempts.digests),
+def _labelling(declared: DeclaredSnapshot, declared_id: str) -> Labelling:
+    group, slash, name = declared_id.rpartition("/")
+    named_step = None if declared.verbatim else step_in(name)
+    step = named_step if declared.step is None else declared.step
+    if not declared.verbatim and (shots_part(declared.shots) or step != named_step):
+        name = with_part(
+            (without_step(name) or DEFAULT_CONFIGURATION) if named_step is not None else name,
+            shots_part(declared.shots),
+        )
+        name = name if step is None else with_part(name, f"step{step_text(step)}")
+    said = {
+        "benchmark": group,
+        "agent": declared.agent,
+        "model": declared.model,
+        "series": declared.series,
+        "step": None if step is None else step_text(step),
+        "shots": shots_part(declared.shots) and str(declared.shots),
+        **declared.labels,
     }
+    labels = {label: str(value) for label, value in said.items() if value}
+    return Labelling(
+        f"{group}{slash}{name}",
+        guesses={label: labels.pop(label) for label in declared.guessed if label in labels},
+        settings=None
+        if declared.configuration is None
+        else settings_as_labels(storable_settings(declared.configuration)),
+        file=labels,
+    )
+
+
+def _key(
+    declared: DeclaredSnapshot, attempts: SpooledAttempts, arrival: Arrival, start: datetime | None, position: int
+) -> RunKey:
+    settings = None if declared.configuration is None else storable_settings(declared.configuration)
+    return key_from(
+        format=arrival.job.format.name,
+        declared_id=declared.formerly or declared.experiment_id,
+        run_id=str(declared.run_id) if declared.run_id else None,
+        work_id=declared.work_id,
+        position=position,
+        shots=declared.shots,
+        step=declared.step,
+        settings={**(settings or {}), **declared.labels} if declared.labels else settings,
+        content=content_of(declared, attempts.digests),
+        file=arrival.digest,
+        name=arrival.job.source.name,
+        path=arrival.path.relative,
+        own_start=format_time(start) if start else None,
+        path_time=format_time(arrival.path_time) if arrival.path_time else None,
+    )
+
+
+def _of_copy(declared: DeclaredSnapshot, started_at: str, source: Json) -> Identity:
+    """A run that says where it was converted from is still that run, so its harness's files are known here too."""
+    header = {"experimentId": declared.experiment_id, "startedAt": started_at, "agent": declared.agent}
+    identity = identity_of({**declared.fields, **header, "model": declared.model})
+    options = {**identity.source.get("options", {}), **source["options"]}
+    if identity.key.finished:
+        own = identity.source or {name: value for name, value in source.items() if name != "path"}
+        return replace(identity, source={**own, "options": options, "attempts": source["attempts"]})
+    count = min({**source, **identity.source}["attempts"], source["attempts"])  # A copy may be of a part.
+    return replace(identity, source={**identity.source, "options": options, "attempts": count})
 
 
 def _mark_interrupted(declarations: Declarations) -> None:
@@ -158,18 +238,3 @@ def _check_metric(source: Source, metric: str | None, spooled: Collection[Spoole
     if metric and any(map(len, spooled)) and metric.casefold() not in map(str.casefold, names):
         advice = f"Choose among {some(names, 20)}." if names else "It has no scores: leave out --metric."
         raise source.error(f'no attempt has a score named "{metric}". {advice}')
-
-
-def place_on_disk(job: FoundInput, reading: ReadState) -> Path:
-    """The real path of the input, or of the archive that holds it."""
-    path = reading.true_path(job.source.path)
-    return Path(os.path.realpath(next(each for each in chain([path], path.parents) if os.path.exists(each))))
-
-
-def file_time(job: FoundInput, reading: ReadState, commits: CommitTimes) -> tuple[datetime, str]:
-    """The last resorts for a start, and which one it is."""
-    if committed := commits.of(place_on_disk(job, reading)):
-        return committed, "the time of its last git commit"
-    files = list(job.source.walk()) or [job.source]
-    modified = min(file.path.stat().st_mtime for file in files)
-    return datetime.fromtimestamp(modified, UTC), "the time at which it was last modified"

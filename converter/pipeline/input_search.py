@@ -1,15 +1,18 @@
 """Searching the inputs for runs."""
 
 import os
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from converter.authoring.options import Options
 from converter.inputs import archives, limits
 from converter.inputs.ignored_names import NEVER_RESULTS
 from converter.inputs.input_error import InputError
 from converter.inputs.source import ReadState, Source
-from converter.pipeline.registry import Format
+from converter.pipeline.input_paths import InputPath, InputPaths
+from converter.pipeline.input_rules import InputRules
+from converter.pipeline.registry import Format, find_format, installed_formats
 from evalpress.files import StrPath
 from evalpress.terminal import describe_error
 
@@ -27,13 +30,10 @@ class FoundInput:
 
 @dataclass
 class InputSearch:
-    formats: Sequence[Format]
+    rules: InputRules
+    places: InputPaths
     reading: ReadState
     root: Path
-    is_forced: bool = False
-    """The user named the one format, so it gets what they named even if it does not recognise it."""
-    instructed: Container[str | None] = ()
-    """The formats whose own options the user gave. They keep a named file that a closer reader would take."""
     jobs: list[FoundInput] = field(default_factory=list)
     failures: list[tuple[str, str]] = field(default_factory=list)
     warnings: dict[str, str] = field(default_factory=dict)
@@ -47,7 +47,9 @@ class InputSearch:
     def leave_out(self, paths: Iterable[StrPath]) -> None:
         self._seen.update(map(os.path.realpath, paths))
 
-    def run(self, inputs: Iterable[Source]) -> None:
+    def run(self, inputs: Sequence[Source], *, is_named: bool) -> None:
+        """Inputs that the user did not name are where their patterns start, and may hold nothing."""
+        self.places.note_named(inputs)
         fruitless = []
         for source in inputs:
             before = len(self.jobs) + len(self.failures)
@@ -56,26 +58,41 @@ class InputSearch:
             if len(self.jobs) + len(self.failures) == before and not is_repeated:
                 fruitless.append(source)
         for source in fruitless:
-            if not self._is_claimed(source):
+            is_excluded = self.rules and self.rules.skips(self.places.of(source))
+            if (is_named or source.is_file) and not (self._is_claimed(source) or is_excluded):
                 self._fall_back(self._contents.get(source.path, source))
-        self.jobs = [job for job in self.jobs if not self._is_claimed(job.source)]
+        self.jobs = [
+            job for job in self.jobs if not self._is_claimed(job.source) and self.rules.names(self.paths_of(job))
+        ]
         self.unrecognised = [source for source in self.unrecognised if not self._is_claimed(source)]
 
+    def paths_of(self, job: FoundInput) -> list[InputPath]:
+        """Its own, and then those of its other files, which a pattern may name in its place."""
+        others = (*job.companions, *job.source.children()) if self.rules else ()
+        return [self.places.of(each) for each in (job.source, *others)]
+
+    def _options_at(self, source: Source) -> Options:
+        return self.rules.options_at([self.places.of(source)] if self.rules else ())
+
+    def _forced(self, source: Source) -> Format | None:
+        """The one format that the user named. It gets what they named even if it does not recognise it."""
+        return find_format(name) if (name := self._options_at(source).format) else None
+
     def _fall_back(self, source: Source) -> None:
-        if self.is_forced and self._can_be_forced(source):
-            self.jobs.append(FoundInput(self.formats[0], source, is_forced=True))
+        if (forced := self._forced(source)) and self._can_be_forced(source, forced):
+            self.jobs.append(FoundInput(forced, source, is_forced=True))
             self.unrecognised = [other for other in self.unrecognised if not other.path.is_relative_to(source.path)]
         else:
             self.failures.append((source.label, str(self._explain(source))))
             self.unrecognised = [other for other in self.unrecognised if other.path != source.path]
 
-    def _can_be_forced(self, source: Source) -> bool:
+    def _can_be_forced(self, source: Source, forced: Format) -> bool:
         if source.is_dir:
-            return not self.formats[0].can_detect and not self._is_root(source)
+            return not forced.can_detect and not self._is_root(source)
         return bool(source.head.strip()) and not (self._is_archive(source) or archives.other_compression(source))
 
     def _is_archive(self, source: Source) -> bool:
-        return archives.is_archive(source, is_forced=self.is_forced)
+        return archives.is_archive(source, is_forced=bool(self._options_at(source).format))
 
     def _is_root(self, source: Source) -> bool:
         return Path(os.path.realpath(source.path)) == self.root
@@ -90,6 +107,13 @@ class InputSearch:
         self._seen.add(real_path)
         if not (source.is_dir or source.is_file):
             return
+        if self.rules:
+            path = self.places.of(source)
+            if self.rules.skips(path) or not (
+                source.named or source.is_dir or self.rules.names([path]) or self._is_archive(source)
+            ):
+                return
+            source.named |= source.is_file and self.rules.names_file(path)
         try:
             if job := self._recognise(source):
                 self.jobs.append(job)
@@ -111,7 +135,7 @@ class InputSearch:
         while children:
             child = children.pop()
             if child.name not in NEVER_RESULTS and not child.name.startswith(("._", "~$")):
-                child.named = self.is_forced and child.is_file
+                child.named = child.is_file and bool(self._options_at(child).format)
                 self._visit(child, depth)
 
     def _search_archive(self, archive: Source, depth: int) -> None:
@@ -134,9 +158,15 @@ class InputSearch:
             self._visit(members[0], depth)
 
     def _recognise(self, source: Source) -> FoundInput | None:
-        for format in self.formats:
+        options, forced = self._options_at(source), self._forced(source)
+        self.reading.encoding, formats = options.encoding, [forced] if forced else installed_formats()
+        # A format whose own options the user gave keeps a named file that a closer reader would take.
+        instructed = [
+            it.name for it in formats if source.named and any(o.name in options.format_options for o in it.options)
+        ]
+        for format in formats:
             try:
-                if not (source.named and format.refines in self.instructed) and format.detect(source):
+                if format.refines not in instructed and format.detect(source):
                     others = [other for other in format.companions(source) if other.is_file or other.is_dir]
                     if format.first_companion_leads and others:
                         source = others[0]
@@ -160,7 +190,11 @@ class InputSearch:
         if not (source.is_dir or source.is_file):
             return source.error("this is a pipe or a device. Save its content to a file first.")
         if source.is_dir or self._is_archive(source):
-            kind = f"{self.formats[0].name} results" if self.is_forced else "eval results in a format that we know"
+            kind = (
+                f"{forced.name} results"
+                if (forced := self._forced(source))
+                else "eval results in a format that we know"
+            )
             return source.error(f"it holds no {kind}. `evalpress formats` lists the formats.")
         if not source.head.strip():
             return source.error("the file is empty. Check that the run wrote its results.")

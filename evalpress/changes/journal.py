@@ -7,7 +7,7 @@ lines are left. A command that meets an error takes them back; if it is killed, 
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from evalpress.changes.state_folder import (
     ChangeError,
     damage_reported,
     locate,
+    locate_result,
     remove_empty_parents,
     require_version,
     write_new,
@@ -90,6 +91,8 @@ class Journal:
     moves: list[Move]
     log_offset: int
     log_lines: list[dict[str, Any]]
+    renames: dict[str, str] = field(default_factory=dict)
+    """Folders that get another place once the moves are made."""
 
     def commit(self, root: Path, sources: dict[str, Path]) -> None:
         """Makes the moves, with the new content taken from `sources`, and logs them. On an error, nothing is left."""
@@ -103,6 +106,7 @@ class Journal:
                 mover.forward()
                 if mover.displaced_unsaved():
                     raise ChangeError(f"{mover.target} is being written to, so nothing was changed. Try again later.")
+            _rename(root, self.renames)
             self._close(root)
         except BaseException:
             with suppress(OSError):  # The journal then stays, and the next command finishes the batch.
@@ -116,6 +120,7 @@ class Journal:
             mover.forward()
             if mover.displaced_unsaved():
                 _salvage(mover, root / ARCHIVE / f"{self.id}-salvaged-{number}.zip")
+        _rename(root, self.renames)
         self._close(root)
 
     @property
@@ -132,18 +137,27 @@ class Journal:
 
     def _end(self, root: Path) -> None:
         # Not sooner: on a full disk, a folder that was removed could not be made again to take the batch back.
-        for move in self.moves:
-            remove_empty_parents(root, move.path)
+        for path in (*(move.path for move in self.moves), *self.renames, *self.renames.values()):
+            remove_empty_parents(root, path)
         (root / JOURNAL).unlink()
 
     def _take_back(self, root: Path, movers: list[_Mover]) -> None:
         if not (root / JOURNAL).exists():
             return
         log.write_tail(root, self.log_offset, [])
+        _rename(root, {new: old for old, new in self.renames.items()})
         for mover in reversed(movers):
             mover.settle()
             mover.back()
         self._end(root)
+
+
+def _rename(root: Path, renames: dict[str, str]) -> None:
+    for old, new in renames.items():
+        source, target = locate_result(root, old), locate_result(root, new)
+        if os.path.lexists(source) and not os.path.lexists(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            os.rename(source, target)
 
 
 def recover(root: Path) -> Journal | None:
@@ -172,7 +186,9 @@ def _read(path: Path) -> Journal | None:
         if not log.CHANGE_ID.fullmatch(record["id"]):
             raise ValueError("its id is not one of ours")
         moves = [Move(str(move["path"]), move["before"], move["after"]) for move in record["moves"]]
-        return Journal(record["id"], record["command"], moves, int(record["log_offset"]), list(record["log_lines"]))
+        renames = {str(old): str(new) for old, new in record.get("renames", {}).items()}
+        offset, lines = int(record["log_offset"]), list(record["log_lines"])
+        return Journal(record["id"], record["command"], moves, offset, lines, renames)
 
 
 def _salvage(mover: _Mover, target: Path) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from evalpress import jsonio
 from evalpress.changes.state_folder import (
@@ -20,8 +20,9 @@ from evalpress.changes.state_folder import (
 )
 from evalpress.format.times import format_time
 
-Action = Literal["added", "replaced", "archived"]
+Action = Literal["added", "replaced", "archived", "moved"]
 ACTIONS: tuple[Action, ...] = ("added", "replaced", "archived")
+"""What becomes of files. A run's folder can also be moved."""
 CHANGE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 
@@ -160,7 +161,7 @@ def _add_batch(changes: dict[str, LoggedChange], record: dict[str, Any]) -> None
         changes[change_id] = LoggedChange(change_id, at, str(record["command"]), inputs, bool(record["protective"]))
     change = changes[change_id]
     change.batches = max(change.batches, int(record["batch"]))
-    for action in ACTIONS:
+    for action in get_args(Action):
         for item in record.get(action, []):
             change.touched.append(Touched(action, str(item["path"]), item.get("experimentId"), item.get("startedAt")))
 

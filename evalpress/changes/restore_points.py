@@ -37,6 +37,12 @@ class Entry:
     before: Sums
     after: str | None
     """The digest of what the batch put there. It is not copied: it is in the root."""
+    moved_to: str | None = None
+    """For a run's header: where the run's folder went afterwards."""
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
 
     @property
     def action(self) -> Action:
@@ -59,7 +65,8 @@ def prepare(root: Path, work: Path, change_id: str, batch: int, entries: list[En
     for action in sorted({entry.action for entry in entries if entry.before}):
         files[zip_path(change_id, batch, action)] = target = work / f"{action}.zip"
         zips.save(target, ((root / it.path, it.path, it.before) for it in entries if it.action == action))
-    manifest = jsonio.dumps({"version": VERSION, "entries": [vars(entry) for entry in entries]}, indent=True)
+    stored = [{name: value for name, value in vars(it).items() if value or name != "moved_to"} for it in entries]
+    manifest = jsonio.dumps({"version": VERSION, "entries": stored}, indent=True)
     write_new(work / "manifest.json", manifest, durable=bool(files))
     return files | {manifest_path(change_id, batch): work / "manifest.json"}
 
@@ -78,7 +85,8 @@ def read_manifest(root: Path, change_id: str, batch: int) -> list[Entry]:
 
 
 def _checked(root: Path, entry: Entry) -> Entry:
-    locate_result(root, entry.path)
+    for path in filter(None, (entry.path, entry.moved_to)):
+        locate_result(root, path)
     for name, value in entry.before.items():
         # With a folder above each name, nothing is ever written through a link.
         has_folder = name == entry.path or entry.before.get(name.rpartition("/")[0]) == FOLDER

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -88,15 +89,26 @@ class RootChange:
         groups = {path: "" if sources and removed else self._snapshot_of(path) for path in [*sources, *removed]}
         self.apply_groups(sources, groups)
 
+    def move_runs(self, files: Mapping[str, Path], places: Mapping[str, str]) -> None:
+        """Replaces files of runs, among them the header of each run in `places`, which then moves there.
+
+        A move is one rename, and the restore point holds only the files.
+        """
+        # A file of an attempt is a reference from one run to another, so those runs go back together.
+        are_tied = any(not path.endswith(f"/{SNAPSHOT_FILE}") for path in files)
+        self.apply_groups(files, {path: "" if are_tied else path for path in files}, places=places)
+
     def apply_groups(
         self,
         sources: Mapping[str, Path],
         groups: Mapping[str, str],
         then_add: Mapping[str, Path] | None = None,
         then_log: Sequence[dict[str, Any]] = (),
+        places: Mapping[str, str] | None = None,
     ) -> None:
         """`apply` for the paths in `groups`, removing those without a source. An undo adds its report and marks."""
-        entries = list(self._entries(sources, groups))
+        headers = {f"{old}/{SNAPSHOT_FILE}": new for old, new in (places or {}).items()}
+        entries = [replace(entry, moved_to=headers.get(entry.path)) for entry in self._entries(sources, groups)]
         if not entries:
             return
         if (self.root / JOURNAL).exists():
@@ -107,7 +119,10 @@ class RootChange:
             point = restore_points.prepare(self.root, work, self.id, self.batches + 1, entries)
             moves = [Move(it.path, checksums.digest(it.before.items()), it.after) for it in entries]
             moves = [*_additions(point), *moves, *_additions(then_add or {})]
-            self._commit(moves, {**point, **sources, **(then_add or {})}, [self._line(entries, sources), *then_log])
+            renames = {entry.folder: entry.moved_to for entry in entries if entry.moved_to}
+            lines = [self._line(entries, sources), *then_log]
+            batch = Journal(self.id, self._command, moves, log.whole_size(self.root), lines, renames)
+            batch.commit(self.root, {**point, **sources, **(then_add or {})})
             self.batches += 1
         finally:
             journal.clear(self.root, journal.WORK)
@@ -135,9 +150,6 @@ class RootChange:
         if self.recovered:
             self._notify(f"Finished the interrupted {self.recovered.command} {self.recovered.id} in {self.root}.")
 
-    def _commit(self, moves: list[Move], sources: dict[str, Path], lines: list[dict[str, Any]]) -> None:
-        Journal(self.id, self._command, moves, log.whole_size(self.root), lines).commit(self.root, sources)
-
     def _entries(self, sources: Mapping[str, Path], groups: Mapping[str, str]) -> Iterable[Entry]:
         for path, group in groups.items():
             target = locate_result(self.root, path)
@@ -161,6 +173,8 @@ class RootChange:
         for entry in entries:
             identity = _identity(sources.get(entry.path, self.root / entry.path))
             line.setdefault(entry.action, []).append({"path": entry.path, **identity})
+            if entry.moved_to:
+                line.setdefault("moved", []).append({"path": entry.moved_to})
         return line
 
 

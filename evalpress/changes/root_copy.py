@@ -9,19 +9,22 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from evalpress.errors import EvalpressError
+from evalpress.fields import mapping
 from evalpress.files import StrPath, state_folder
 from evalpress.format import layout
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.format.attempt_encoding import encode
 from evalpress.format.locators import kept_apart
+from evalpress.format.names import Name
 from evalpress.format.reviews import Review, ReviewEntry
 from evalpress.format.rows import VERDICTS
+from evalpress.format.run_keys import RunKey
 from evalpress.query.results import Results
 from evalpress.query.selection import SelectedExperiment, Selection
 from evalpress.store.attempt_folders import AttemptSource
@@ -37,6 +40,10 @@ _FIXED_FIELDS = {
     "format": layout.FORMAT, "schemaVersion": r"\d", "startedAt": _TIME, "completedAt": _TIME,
     "verdict": "|".join(VERDICTS), "attempt": r"\d+",
 }  # fmt: skip
+_OF_A_SLICE = ("series", "step", "labels", "formerIds", "linkedAs", "labelSources", "knownBy", "trueStartedAt")
+_OF_THE_ROOT = ("alsoLinkedAs", "carriesFrom")
+_NAMES = ("series", "labels", "formerIds", "linkedAs", "labelSources")
+"""Under a header's `evalpress`: what tells one experiment from another."""
 
 
 @dataclass
@@ -93,7 +100,7 @@ def _jobs(source: Selection | Results) -> list[_Job]:
 def _with_coverage(snapshot: Snapshot, experiment: SelectedExperiment) -> Json:
     """The header with what only the snapshots left behind knew, so that a partial copy still reads as partial."""
     if experiment.is_slice:  # It tells nothing of the other attempts: neither their ids nor their totals.
-        extras = {key: value for key, value in snapshot.extras.items() if key in ("series", "step", "formerIds")}
+        extras = {key: value for key, value in snapshot.extras.items() if key in _OF_A_SLICE}
         return {key: value for key, value in snapshot.record.items() if key != "knownEvalIds"} | {"evalpress": extras}
     known = list(dict.fromkeys([*snapshot.known_eval_ids, *sorted(experiment.all_eval_ids)]))
     header: Json = dict(snapshot.record) | ({"knownEvalIds": known} if known else {})
@@ -138,7 +145,7 @@ class _Copier:
         if isinstance(known := job.header.get("knownEvalIds"), list):
             identity["knownEvalIds"] = [self._new_id(each, place) for each in known if isinstance(each, str)]
         folder = self._make_folder(snapshot, name)
-        _write(folder / layout.SNAPSHOT_FILE, self._changed(job.header, place, identity), snapshot.path, indent=True)
+        _write(folder / layout.SNAPSHOT_FILE, self._header(job, place, identity), snapshot.path, indent=True)
 
         listing, eval_folders, copied = snapshot.list_files(), layout.EvalFolders(), dict[str, Path]()
         for attempt in snapshot.iter_attempts(listing):
@@ -157,6 +164,26 @@ class _Copier:
         self.report.attempts += len(copied)
         self.report.skipped += snapshot.skipped
 
+    def _header(self, job: _Job, place: str, settled: Json) -> Json:
+        """No transform changes the run's key, or joins its labels with another run's."""
+        run, header = job.snapshot, job.header
+        # The copy holds its own artifacts, and its records hold their aliases.
+        extras = {key: it for key, it in mapping(header.get("evalpress")).items() if key not in _OF_THE_ROOT}
+        if not extras:
+            return self._changed(header | ({"evalpress": {}} if "evalpress" in header else {}), place, settled)
+        if self._transform and "source" in extras and not run.identity.key.finished:
+            extras = replace(run.identity, other_linkings=()).into_extras(
+                extras, Name(run.experiment_id, run.checkpoint), run.started_at
+            )
+        key = extras.pop("knownBy", None)
+        copied = self._changed(header | {"evalpress": extras}, place, settled)
+        changed = mapping(copied.get("evalpress"))
+        names = {name: _kept_apart(extras[name], changed.get(name)) for name in _NAMES if name in extras}
+        if isinstance(names.get("labelSources"), dict):
+            names["labelSources"]["usualId"] = self._new_id(run.identity.labelling.usual_id, "an experiment's id")
+        known = {} if key is None else {"knownBy": RunKey.from_stored(key).as_stored()}
+        return copied | {"evalpress": {**changed, **names, **known}}
+
     def _make_folder(self, snapshot: Snapshot, experiment_id: str) -> Path:
         same_name = self._root / layout.experiment_folder(experiment_id) / snapshot.path.name
         if not layout.SNAPSHOT_FOLDER.fullmatch(same_name.name) or same_name.exists():
@@ -167,7 +194,7 @@ class _Copier:
     def _copy_attempt(self, attempt: Attempt, eval_id: str, folder: Path, snapshot_folder: Path) -> None:
         written = {kind for kind in self._kinds if self._copy_artifact(attempt, kind, folder, snapshot_folder)}
         moved = ("artifactBase", *layout.ARTIFACT_FILES)
-        record = {key: value for key, value in attempt.record.items() if key not in moved}
+        record = {key: value for key, value in attempt.whole_record.items() if key not in moved}
         flags = {flag: kind in written for kind, flag in layout.ARTIFACT_FLAGS.items()}
         record = self._changed(record, attempt.locator, {"id": eval_id, "locator": attempt.locator, **flags})
         _write(folder / layout.RESULT_FILE, record, attempt.path, indent=True)
@@ -217,6 +244,16 @@ class _Copier:
 
     def _transformed(self, value: Any, place: str) -> Any:
         return self._transform(value, place, self._owner) if self._transform else value
+
+
+def _kept_apart(original: Any, changed: Any) -> Any:
+    if isinstance(original, str) and isinstance(changed, str):
+        return kept_apart(original, changed)
+    if isinstance(original, list) and isinstance(changed, list) and len(changed) == len(original):
+        return list(map(_kept_apart, original, changed))
+    if isinstance(original, dict) and isinstance(changed, dict) and len(changed) == len(original):
+        return dict(zip(changed, map(_kept_apart, original.values(), changed.values()), strict=True))
+    return changed
 
 
 def _private_files(

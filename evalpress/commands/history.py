@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from evalpress.changes.log import ACTIONS, LoggedChange, find_change, read_log
+from evalpress.changes.log import Action, LoggedChange, find_change, read_log
 from evalpress.changes.restore_points import is_kept
 from evalpress.changes.state_folder import JOURNAL, require_root
 from evalpress.changes.undo.undo_report import UNDO_VERBS, command_line, one_line
@@ -38,9 +38,9 @@ def _describe(root: Path, change: LoggedChange, most: int | None) -> str:
     when = f"{change.at[:10]} {change.at[11:19]} UTC"
     lines = [f"{click.style(change.id, fg='yellow')}  {when}  {click.style(command_line(change, most), bold=True)}"]
     lines += [f"  undoes    {one_line(each)}" for each in change.undoes[:most]]
-    for action in ACTIONS:
+    for action in get_args(Action):
         paths = [touched.path for touched in change.touched if touched.action == action]
-        verb = UNDO_VERBS[action] if change.undoes else action
+        verb = UNDO_VERBS.get(action) if change.undoes else action
         lines += [f"  {verb:8}  {one_line(path)}" for path in paths[:most]]
         if most and len(paths) > most:
             lines.append(f"  {verb:8}  {len(paths) - most:,} more; `evalpress history {change.id}` lists all")
@@ -57,7 +57,7 @@ def _as_json(root: Path, change: LoggedChange) -> dict[str, Any]:
         "at": change.at,
         "command": change.command,
         "inputs": change.inputs,
-        **{action: [it.path for it in change.touched if it.action == action] for action in ACTIONS},
+        **{action: [it.path for it in change.touched if it.action == action] for action in get_args(Action)},
         "undoes": change.undoes,
         "undoneBy": change.undone_by,
         "partlyUndone": change.partly_undone,

@@ -34,6 +34,7 @@ class EncodedAttempt(NamedTuple):
     locator: str
     result: bytes
     artifacts: EncodedArtifacts
+    artifact_base: str | None
 
 
 def encode_attempt(
@@ -55,7 +56,9 @@ def encode_attempt(
             result[name] = value
     if extra:
         encoded.files[layout.EXTRA_FILE] = encode(extra, f"{place}, extra")
-    return EncodedAttempt(eval_id, attempt, locator, encode(result, place, indent=True), encoded)
+    return EncodedAttempt(
+        eval_id, attempt, locator, encode(result, place, indent=True), encoded, result.get("artifactBase")
+    )
 
 
 def checked_result(given: RecordLike) -> tuple[Stored, dict[str, Any]]:

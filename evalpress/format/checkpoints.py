@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from evalpress.fields import Fields, text
+
 # One digit after "step-" is a model's name, as in step-3, and max_iter=5 is a setting.
 # OLMo's revisions also count their tokens.
 _STEP = re.compile(
@@ -28,3 +30,11 @@ def step_in(name: str) -> int | None:
 def without_step(name: str) -> str:
     found = list(_STEP.finditer(name))
     return (name[: found[-1].start()] + name[found[-1].end() :]).strip("-_/\\") if found else name
+
+
+def checkpoint_in(experiment_id: str, extras: Fields) -> Checkpoint | None:
+    """As a header stores it. For a run whose labels were never worked out, else as its experiment's id names it."""
+    name, step = experiment_id.rpartition("/")[2], extras.get("step")
+    if step is None or type(step) not in (int, float) or not abs(step) < 1e100:
+        step = None if "labelSources" in extras else step_in(name)
+    return None if step is None else Checkpoint(text(extras.get("series")) or without_step(name) or "training", step)

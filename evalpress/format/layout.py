@@ -56,6 +56,11 @@ def experiment_folder(experiment_id: str) -> str:
     return f"{_defused(name)}-{_short_hash(experiment_id)}" if _is_unsafe(name) else name
 
 
+def run_of(artifact_base: str) -> str:
+    """The folder of the run that holds a carried attempt's original."""
+    return "/".join(artifact_base.split("/")[:2])
+
+
 def make_snapshot_folder(root: Path, experiment_id: str, started_at: str) -> Path:
     parent = root / experiment_folder(experiment_id)
     parent.mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ _LENGTH = 7
 _PLACES = [36**place for place in reversed(range(_LENGTH))]
 # The longer form is that of later niceeval versions, which we keep as aliases.
 _LOCATOR = re.compile(r"@1(?:[0-9a-z]{7}|[0-9A-HJKMNP-TV-Z]{12})")
+_STAMP = re.compile(r" #([0-9a-f]{6})$")
 _IN_LINK = re.compile(r"(?:#/attempt/|(?:^|/)a/(?=@))([^/?&#.]*)")
 
 
@@ -43,4 +44,14 @@ def kept_apart(original_id: str, masked_id: str) -> str:
     """Ids that differ only in a secret must stay apart once it is masked, or their figures would merge."""
     if masked_id == original_id:
         return original_id
-    return f"{masked_id} #{hashlib.sha256(quote(original_id).encode()).hexdigest()[:6]}"
+    return f"{_STAMP.sub('', masked_id)} #{stamp_of(original_id)}"
+
+
+def stamp_of(name: str) -> str:
+    """The same for a name and for what `kept_apart` makes of it."""
+    stamped = _STAMP.search(name)
+    return stamped[1] if stamped else hashlib.sha256(quote(name).encode()).hexdigest()[:6]
+
+
+def is_same_but_for_masking(one: str, other: str) -> bool:
+    return one == other or (any(map(_STAMP.search, (one, other))) and stamp_of(one) == stamp_of(other))

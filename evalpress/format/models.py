@@ -71,6 +71,8 @@ class SnapshotExtras(Record):
     series: str | None = None
     """Names one model and configuration over its training, of which this run's is the checkpoint at `step`."""
     step: Number | None = None
+    labels: dict[str, str] | None = None
+    """What it is a run of. `model`, `benchmark`, `series`, `step` and `repeat` have a meaning."""
     former_ids: list[str] | None = None
     """Experiment ids that the run had before. Commands and the site's addresses still take them."""
     known_eval_count: Count | None = None
@@ -84,7 +86,7 @@ class SnapshotExtras(Record):
     origin: dict[str, str] | None = None
     """Where it was run: `commit`, and perhaps `branch` and the addresses `repository` and `ciRun`."""
     source: dict[str, Any] | None = None
-    """What a conversion knows the run by: `format`, the run's id or digest, the options."""
+    """How it was converted: `format`, the input's `path`, the `options`."""
 
 
 class SnapshotRecord(Record):

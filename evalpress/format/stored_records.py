@@ -37,7 +37,13 @@ class StoredSnapshotExtras(TypedDict, total=False):
     totals: list[StoredTotal]
     series: str
     step: float
+    labels: dict[str, str]
     formerIds: list[str]
+    linkedAs: list[str]
+    alsoLinkedAs: list[list[str]]
+    carriesFrom: list[str]
+    labelSources: dict[str, Any]
+    knownBy: dict[str, Any]
     knownEvalCount: int
     reported: dict[str, Any]
     reportedNote: str

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from evalpress.errors import EvalpressError
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
@@ -93,6 +93,18 @@ class Quotas:
 
 
 @dataclass(frozen=True)
+class InputSettings:
+    """One `[[inputs]]` table."""
+
+    path: str
+    labels: Mapping[str, Any] = field(default_factory=dict)
+    skip: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Those of `convert`, which checks them."""
+    place: str = "[[inputs]]"
+
+
+@dataclass(frozen=True)
 class Settings:
     root: Path = Path("eval-results")
     title: str | None = None
@@ -107,3 +119,6 @@ class Settings:
     restore_points: Quotas = Quotas()
     groups: Mapping[str, GroupSettings] = field(default_factory=dict)
     models: Mapping[str, ModelSettings] = field(default_factory=dict)
+    inputs: tuple[InputSettings, ...] = ()
+    folder: Path | None = field(default=None, compare=False, repr=False)
+    """That of the settings file, if there is one."""

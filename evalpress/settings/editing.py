@@ -13,7 +13,17 @@ from tomlkit.items import InlineTable
 
 from evalpress.files import write_atomically
 from evalpress.settings.defaults import SettingsError
-from evalpress.settings.keys import NAMED_TABLES, Key, KeyRule, is_table, rule_for, spell, unknown_key, wrong_value
+from evalpress.settings.keys import (
+    INPUTS,
+    NAMED_TABLES,
+    Key,
+    KeyRule,
+    is_table,
+    rule_for,
+    spell,
+    unknown_key,
+    wrong_value,
+)
 from evalpress.settings.loading import find_files, settings_from
 from evalpress.settings.toml_file import OWN_FILE, SettingsFile
 
@@ -31,7 +41,12 @@ def list_settings(root: Path | None = None) -> list[Setting]:
     sources = {key: file.place_of(key) for file in files for key in file.values()}
     if root is not None:
         settings, sources["root",] = replace(settings, root=root), "--root"
-    return [Setting(spell(key), value, sources.get(key, "default")) for key, value in _flatten((), asdict(settings))]
+    values = {name: value for name, value in asdict(settings).items() if name not in (INPUTS, "folder")}
+    found = [Setting(spell(key), value, sources.get(key, "default")) for key, value in _flatten((), values)]
+    for number, each in enumerate(settings.inputs, 1):
+        table = {"path": each.path, "labels": each.labels or None, "skip": each.skip or None, **each.options}
+        found += [Setting(f"{INPUTS}.{number}.{name}", it, each.place) for name, it in table.items() if it is not None]
+    return found
 
 
 def parse_key(text: str) -> Key:

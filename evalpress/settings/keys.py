@@ -13,6 +13,8 @@ Key = tuple[str, ...]
 
 NAMED_TABLES = ("experiments", "groups", "models", "prices")
 """Tables whose second part is a name of the user's, written `*` in `RULES`."""
+INPUTS = "inputs"
+"""A list of tables, which `config set` does not edit."""
 MAX_QUOTA = 100_000
 MAX_PRICE = 1_000_000
 BACKSLASH_ADVICE = "Between double quotes a backslash starts an escape: put a pattern or a path in 'single quotes'."
@@ -160,6 +162,8 @@ def _advice(value: Any) -> str:
 
 
 def unknown_key(key: Key) -> str:
+    if key[0] in (INPUTS, "input"):
+        return "Each input is a table of its own in the settings file. Write [[inputs]] there, and its path below."
     name = key[1] if len(key) > 2 and key[0] in NAMED_TABLES else "NAME"
     known = [tuple(name if part == "*" else part for part in each) for each in (*_RULES_BY_KEY, *sorted(_TABLES))]
     if len(key) > 3 and rule_for(quoted := (key[0], ".".join(key[1:-1]), key[-1])):

@@ -91,4 +91,6 @@ def settings_from(files: Sequence[SettingsFile]) -> Settings:
         groups=named("groups", GroupSettings),
         models=named("models", ModelSettings),
         prices=named("prices", Price),
+        inputs=tuple(next(filter(None, (file.inputs() for file in reversed(files))), ())),
+        folder=folder,
     )

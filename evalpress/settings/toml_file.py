@@ -5,12 +5,13 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from evalpress.settings.defaults import SettingsError
-from evalpress.settings.keys import BACKSLASH_ADVICE, Key, is_table, rule_for, unknown_key, wrong_value
+from evalpress.settings.defaults import InputSettings, SettingsError
+from evalpress.settings.keys import BACKSLASH_ADVICE, INPUTS, Key, is_table, rule_for, unknown_key, wrong_value
 
 OWN_FILE = "evalpress.toml"
 PYPROJECT = "pyproject.toml"
@@ -66,12 +67,35 @@ class SettingsFile:
 
     def values(self) -> dict[Key, Any]:
         """Raises `SettingsError` at the first fault."""
+        return dict(self._checked((), {name: value for name, value in self._own_table().items() if name != INPUTS}))
+
+    def inputs(self) -> list[InputSettings]:
+        tables = self._own_table().get(INPUTS, [])
+        if not (isinstance(tables, list) and all(isinstance(each, dict) for each in tables)):
+            raise SettingsError(f"{self.place_of((INPUTS,))}: start each input with [[inputs]], in double brackets.")
+        header = re.compile(rf"\s*\[\[[^\]]*\b{INPUTS}\s*\]\]")
+        lines = [number for number, line in enumerate(self.text.split("\n"), 1) if header.match(line)]
+        found = []
+        for position, table in enumerate(tables):
+            place = f"{self.path}, line {lines[position]}" if len(lines) == len(tables) else self.place_of((INPUTS,))
+            path, labels, skip = table.pop("path", None), table.pop("labels", {}), table.pop("skip", False)
+            if not (isinstance(path, str) and path.strip() and path.isprintable()):
+                raise SettingsError(f'{place}: this input needs a path, as in path = "logs/{{model}}/**".')
+            if not isinstance(labels, dict) or any(isinstance(each, dict | list) for each in labels.values()):
+                raise SettingsError(f'{place}: labels must be a table of texts, as in labels = {{ engine = "v2" }}.')
+            if not isinstance(skip, bool):
+                raise SettingsError(f"{place}: skip must be true or false.")
+            spelled = {name: each.isoformat() if isinstance(each, date) else each for name, each in labels.items()}
+            found.append(InputSettings(path, spelled, skip, table, place))
+        return found
+
+    def _own_table(self) -> dict[str, Any]:
         table = self._parse()
         for part in self.prefix:
             table = table.get(part, {})
         if not isinstance(table, dict):
             raise SettingsError(f"{self.place_of(())}: tool.evalpress must be a table.")
-        return dict(self._checked((), table))
+        return table
 
     def place_of(self, key: Key) -> str:
         line = self._lines.get(self.prefix + key)

@@ -66,7 +66,9 @@ class AttemptFolder:
         self.locator: str = (
             record["locator"]
             if is_locator(record.get("locator"))
-            else compute_locator(self.experiment_id, snapshot.started_at, self.id, self.attempt)
+            else compute_locator(
+                self._text("experimentId") or snapshot.linking[0], snapshot.linking[1], self.id, self.attempt
+            )
         )
         # The folder's listing, if it was seen to hold no links: saves looking for each artifact.
         self._plain_files = plain_files
@@ -114,7 +116,18 @@ class AttemptFolder:
     @property
     def aliases(self) -> list[str]:
         aliases = self.extras.get("aliases")
-        return list(filter(is_locator, aliases)) if isinstance(aliases, list) else []
+        own = list(filter(is_locator, aliases)) if isinstance(aliases, list) else []
+        if not self.snapshot.other_linkings or "artifactBase" in self.record:
+            return own
+        of_run = (each.locator(self.id, self.attempt) for each in self.snapshot.other_linkings)
+        return [each for each in dict.fromkeys((*own, *of_run)) if each != self.locator]
+
+    @property
+    def whole_record(self) -> StoredResult:
+        """`record` with the aliases that its run's header gives it, for use away from that header."""
+        if not self.snapshot.other_linkings or not (aliases := self.aliases):
+            return self.record
+        return {**self.record, "evalpress": {**self.extras, "aliases": aliases}}
 
     @property
     def outcome(self) -> str:

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from collections import defaultdict
 from collections.abc import Container, Iterable
 from datetime import datetime
 from pathlib import Path
@@ -76,20 +75,18 @@ def keep_stranded_reviews(snapshot: Snapshot, readable: Container[str], successo
                 shutil.copyfile(review, successor / folder / layout.REVIEW_FILE)
 
 
-class HeadlessFolders:
+def headless_folders(skipped: Iterable[Skipped]) -> list[Path]:
     """The runs' folders whose snapshot.json is damaged or missing."""
+    found = []
+    for each in skipped:
+        folder = each.path.parent if each.path.name == layout.SNAPSHOT_FILE else each.path
+        if (each.reason == "incomplete" or folder != each.path) and layout.SNAPSHOT_FOLDER.fullmatch(folder.name):
+            found.append(folder)
+    return found
 
-    def __init__(self, root: Path, skipped: Iterable[Skipped]) -> None:
-        self._root = root
-        self._by_parent: dict[Path, list[Path]] = defaultdict(list)
-        for each in skipped:
-            folder = each.path.parent if each.path.name == layout.SNAPSHOT_FILE else each.path
-            is_headless = each.reason == "incomplete" or folder != each.path
-            if is_headless and layout.SNAPSHOT_FOLDER.fullmatch(folder.name):
-                self._by_parent[folder.parent].append(folder)
 
-    def of(self, experiment_id: str) -> list[Path]:
-        return self._by_parent.get(self._root / layout.experiment_folder(experiment_id), []) if self._by_parent else []
+def is_folder_of(run_folder: Path, experiment_id: str) -> bool:
+    return run_folder.parent.name == layout.experiment_folder(experiment_id)
 
 
 def start_in_name(folder: Path) -> datetime:

@@ -4,11 +4,15 @@ import os
 import sys
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
+from evalpress.fields import first, mapping, text
 from evalpress.files import StrPath
-from evalpress.format.checkpoints import Checkpoint, step_in, without_step
+from evalpress.format.checkpoints import Checkpoint, checkpoint_in
+from evalpress.format.identity import Identity, former_ids_in, identity_of, linking_of, linkings_in
+from evalpress.format.labels import labels_in, step_text
 from evalpress.format.stored_records import StoredSnapshotExtras, StoredSnapshotRecord
 from evalpress.format.times import parse_time
 
@@ -34,6 +38,7 @@ class SnapshotHeader:
         self.experiment: dict[str, Any] = self._field("experiment", dict) or {}
         self.producer: dict[str, Any] = self._field("producer", dict) or {}
         self.extras = cast(StoredSnapshotExtras, self._field("evalpress", dict) or {})
+        self.linking, self.other_linkings = linking_of(record), linkings_in(self.extras.get("alsoLinkedAs"))
         declared = self._field("knownEvalIds", list) or []
         self.known_eval_ids: list[str] = [sys.intern(name) for name in declared if type(name) is str]
         if len(declared) == len(self.known_eval_ids):
@@ -46,6 +51,14 @@ class SnapshotHeader:
     def recency(self) -> tuple[datetime, str]:
         """Sorts the older first."""
         return self.start, self.path.name
+
+    @property
+    def true_start(self) -> datetime:
+        """`start`, unless that was moved to keep two runs apart."""
+        try:
+            return parse_time(self.extras["trueStartedAt"])
+        except (KeyError, TypeError, ValueError):
+            return self.start
 
     @property
     def known_eval_count(self) -> int:
@@ -65,19 +78,28 @@ class SnapshotHeader:
     @property
     def former_ids(self) -> list[str]:
         """The experiment ids that the run had before."""
-        ids = self.extras.get("formerIds")
-        return [each for each in ids if isinstance(each, str) and each] if isinstance(ids, list) else []
+        return former_ids_in(self.extras)
 
     @property
     def checkpoint(self) -> Checkpoint | None:
-        """As it is stored, or else as the experiment's id names it."""
-        name = self.experiment_id.rpartition("/")[2]
-        step, series = self.extras.get("step"), self.extras.get("series")
-        if step is None or type(step) not in (int, float) or not abs(step) < 1e100:
-            step = step_in(name)
-        if step is None:
-            return None
-        return Checkpoint(series if isinstance(series, str) and series else without_step(name) or "training", step)
+        return checkpoint_in(self.experiment_id, self.extras)
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """What it is a run of: its benchmark, model, series and step, its settings, and its owner's labels."""
+        series, step = self.checkpoint or ("", None)
+        usual = {"benchmark": self.experiment_id.rpartition("/")[0], "model": self.model or "", "series": series}
+        usual["step"] = "" if step is None else step_text(step)
+        return {name: value for name, value in (usual | labels_in(self.extras.get("labels"))).items() if value}
+
+    @property
+    def source_path(self) -> str | None:
+        """The input that it was converted from, within its archive."""
+        return text(first(mapping(self.extras.get("source")), "path", "input")) or None
+
+    @cached_property
+    def identity(self) -> Identity:
+        return identity_of(self.record)
 
     def name(self, locale: str = "en") -> str | None:
         return name_in_locale(self.record.get("name"), locale)

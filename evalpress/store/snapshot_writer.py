@@ -1,5 +1,6 @@
 """Writes one snapshot's files."""
 
+import json
 import os
 import shutil
 import threading
@@ -14,12 +15,14 @@ from evalpress.fields import present
 from evalpress.files import write_atomically, write_new
 from evalpress.format import layout
 from evalpress.format.attempt_encoding import EncodedArtifacts, EncodedAttempt, encode, encode_attempt
+from evalpress.format.labels import LabelError, checked_label
 from evalpress.format.models import Name, SnapshotRecord, Time
 from evalpress.format.validation import RecordLike, Stored, checked
 from evalpress.store.snapshots import Snapshot
 
 _FIELD_ORDER = [info.alias or name for name, info in SnapshotRecord.model_fields.items()]
 _IDENTITY_FIELDS = ("format", "schemaVersion", "producer", "experimentId", "agent", "startedAt")
+_SAID_BY_AN_ARGUMENT = {"experiment": "experiment_id", "date": "started_at"}
 
 
 def checked_declaration(fields: Mapping[str, Any]) -> Stored:
@@ -75,6 +78,8 @@ class SnapshotWriter:
         self._eval_folders = layout.EvalFolders()
         self._taken: set[tuple[str, int]] = set()
         """Attempts being written, and those found on reopening. The disk knows the rest."""
+        self._origins: set[str] = set()
+        """The runs whose attempts it carries."""
         self._stays_unfinished = False
         self._is_closed = False
 
@@ -96,6 +101,8 @@ class SnapshotWriter:
             events=events, trace=trace, o11y=o11y, agent_setup=agent_setup, diff=diff, sources=sources, extra=extra,
         )  # fmt: skip
         folder = self._claim(encoded)
+        if encoded.artifact_base:
+            self._note_origin(encoded.artifact_base)
         try:
             with self._lock if encoded.artifacts.blobs else nullcontext():  # Attempts share their sources.
                 write_artifacts(self.path, folder, encoded.artifacts)
@@ -144,8 +151,20 @@ class SnapshotWriter:
         with self._lock:
             return f"{self.path.parent.name}/{self.path.name}/{self._eval_folders.folder_of(eval_id)}/a{attempt}"
 
+    def _note_origin(self, artifact_base: str) -> None:
+        """Relabelling looks for carried attempts beside their originals. Any others must be named in the header."""
+        with self._lock:
+            if (origin := layout.run_of(artifact_base)) in self._origins:
+                return
+            self._origins.add(origin)
+            extras = self._record.get("evalpress", {})
+            if "carriesFrom" in extras or "knownBy" in extras or not origin.startswith(f"{self.path.parent.name}/"):
+                self._record = {**self._record, "evalpress": {**extras, "carriesFrom": sorted(self._origins)}}
+                self._save(finished=False)
+
     def _resume(self, snapshot: Snapshot) -> None:
         for attempt in snapshot.iter_attempts():
+            self._origins.update([layout.run_of(attempt.artifact_base)] if attempt.artifact_base else [])
             self._eval_folders.reserve(attempt.id, attempt.folder.rpartition("/")[0])
             self._taken.add((attempt.id, attempt.attempt))
 
@@ -187,8 +206,16 @@ class SnapshotWriter:
 
 
 def with_measures(
-    extras: RecordLike | None, totals: Iterable[RecordLike] | None, series: str | None, step: float | None
+    extras: RecordLike | None,
+    totals: Iterable[RecordLike] | None,
+    series: str | None,
+    step: float | None,
+    labels: Mapping[str, object] | None = None,
 ) -> RecordLike | None:
-    """The writer's arguments for measures, where they are stored: under `evalpress`."""
-    given = present(totals=None if totals is None else list(totals), series=series, step=step)
+    """The writer's arguments for measures and labels, where they are stored: under `evalpress`."""
+    named = {name: checked_label(name, value) for name, value in (labels or {}).items() if value is not None}
+    for name in sorted(named.keys() & _SAID_BY_AN_ARGUMENT.keys()):
+        raise LabelError(f"The writer takes no label {name}. Give {_SAID_BY_AN_ARGUMENT[name]} in its place.")
+    series, step = named.pop("series", series), json.loads(named.pop("step")) if "step" in named else step
+    given = present(totals=None if totals is None else list(totals), series=series, step=step, labels=named or None)
     return {**dict(extras or {}), **given} if given else extras

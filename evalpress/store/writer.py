@@ -14,6 +14,7 @@ from evalpress.format import layout
 from evalpress.format.attempt_encoding import checked_result, encode_artifacts
 from evalpress.format.models import Name, Producer, Record, Time
 from evalpress.format.validation import RecordLike, Stored, checked
+from evalpress.store.namesakes import apart_from_namesakes
 from evalpress.store.snapshot_search import open_snapshot
 from evalpress.store.snapshot_writer import SnapshotWriter, checked_declaration, with_measures
 
@@ -27,6 +28,7 @@ class ResultsWriter:
         self._lock = threading.RLock()
         self._snapshots: list[SnapshotWriter] = []
         self._by_experiment: dict[str, SnapshotWriter] = {}
+        self._declared: dict[object, SnapshotWriter] = {}
         self._is_finished = False
 
     def __enter__(self) -> Self:
@@ -52,16 +54,17 @@ class ResultsWriter:
         totals: Iterable[RecordLike] | None = None,
         series: str | None = None,
         step: float | None = None,
+        labels: Mapping[str, object] | None = None,
         evalpress: RecordLike | None = None,
     ) -> SnapshotWriter:
-        """Declares an experiment's snapshot. Declared again, only the ids, `completed_at` and `name` count."""
+        """Declares an experiment's snapshot. Again with the same labels, only ids, end and name count."""
         record = self._declaration(
             experimentId=experiment_id, experiment=experiment, agent=agent, model=model, startedAt=started_at,
             completedAt=completed_at, knownEvalIds=known_eval_ids, name=name,
-            evalpress=with_measures(evalpress, totals, series, step),
+            evalpress=with_measures(evalpress, totals, series, step, labels),
         )  # fmt: skip
         with self._lock:
-            known = self._by_experiment.get(experiment_id)
+            known = self._declared.get(_subject(record))
             if known is None:
                 return self._start(record)
         if record["startedAt"] != known.started_at:
@@ -87,6 +90,7 @@ class ResultsWriter:
         totals: Iterable[RecordLike] | None = None,
         series: str | None = None,
         step: float | None = None,
+        labels: Mapping[str, object] | None = None,
         evalpress: RecordLike | None = None,
         **other_fields: object,
     ) -> SnapshotWriter:
@@ -94,7 +98,7 @@ class ResultsWriter:
         record = self._declaration(
             experimentId=experiment_id, experiment=experiment, agent=agent, model=model, startedAt=started_at,
             completedAt=completed_at, knownEvalIds=known_eval_ids, name=name,
-            evalpress=with_measures(evalpress, totals, series, step), **other_fields,
+            evalpress=with_measures(evalpress, totals, series, step, labels), **other_fields,
         )  # fmt: skip
         return self._start(record)
 
@@ -109,6 +113,7 @@ class ResultsWriter:
                     return known
             reopened = SnapshotWriter(snapshot.path, dict(snapshot.record))
             reopened._resume(snapshot)
+            self._declared[_subject(dict(snapshot.record))] = self._declared[snapshot.experiment_id,] = reopened
             return self._register(reopened)
 
     def write_result(self, result: RecordLike) -> str:
@@ -146,8 +151,9 @@ class ResultsWriter:
     def _start(self, record: Stored) -> SnapshotWriter:
         with self._lock:
             self._require_open()
+            subject, record = _subject(record), apart_from_namesakes(self.root, record)
             folder = layout.make_snapshot_folder(self.root, record["experimentId"], record["startedAt"])
-            snapshot = SnapshotWriter(folder, record)
+            snapshot = self._declared[subject] = SnapshotWriter(folder, record)
             snapshot._save(finished=False)
             return self._register(snapshot)
 
@@ -159,3 +165,7 @@ class ResultsWriter:
     def _require_open(self) -> None:
         if self._is_finished:
             raise WriterError(f"The writer of {self.root} has already finished. Make a new one to write more.")
+
+
+def _subject(record: Stored) -> tuple[object, ...]:
+    return record["experimentId"], *sorted(record.get("evalpress", {}).get("labels", {}).items())

@@ -1,7 +1,6 @@
 """The paths that `build`, `view` and `publish` are given, as results roots."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,12 +8,9 @@ from typing import NamedTuple
 
 from evalpress import terminal
 from evalpress.errors import EvalpressError
-from evalpress.fields import mapping
-from evalpress.query.results import open_results
 from evalpress.scratch import scratch_folder
 from evalpress.store.snapshot_search import discover
 from evalpress.store.snapshots import Snapshot
-from evalpress.wording import some
 from site_builder.output.manifest import MANIFEST_FILE
 from site_builder.pages.site import SkippedInput
 
@@ -40,8 +36,9 @@ def as_roots(paths: Sequence[Path]) -> Iterator[SiteInputs]:
     from converter.commands.conversion_output import print_problems
 
     with scratch_folder() as scratch:
+        stored = [each for root in roots for each in found[root] if isinstance(each, Snapshot)]
         with terminal.progress_bar("Converting") as progress:
-            report = convert(others, Path(scratch, "root"), progress=progress, leave_out=known)
+            report = convert(others, Path(scratch, "root"), progress=progress, leave_out=known, beside=stored)
         # A folder of snapshots need hold nothing else.
         report.inputs = [each for each in report.inputs if each.format or Path(each.path) not in roots]
         if report.inputs or not roots:
@@ -52,9 +49,7 @@ def as_roots(paths: Sequence[Path]) -> Iterator[SiteInputs]:
             )
         failed = [each for each in report.inputs if each.error]
         unconverted = [SkippedInput(Path(each.path).name, "malformed", "it could not be converted") for each in failed]
-        stored = [each for root in roots for each in found[root] if isinstance(each, Snapshot)]
-        has_new = bool(report.snapshots) and _drop_stored_runs(report.root, stored)
-        yield SiteInputs([*roots, report.root] if has_new else roots, unconverted)
+        yield SiteInputs([*roots, report.root] if report.snapshots else roots, unconverted)
 
 
 def _holds_more(path: Path, known: set[Path]) -> bool:
@@ -69,28 +64,3 @@ def _holds_more(path: Path, known: set[Path]) -> bool:
         folders[:] = [each for each in folders if not each.startswith(".") and each != "node_modules"]
         has_more = has_more or any(not file.startswith(".") and not file.endswith(_NO_RESULTS) for file in files)
     return has_more
-
-
-def _drop_stored_runs(converted: Path, stored: Sequence[Snapshot]) -> bool:
-    """A log that lies beside its own conversion counts once. Returns whether any run is left."""
-    digests = {_digest(each) for each in stored} - {None}
-    starts = {(each.experiment_id, each.start) for each in stored}
-    changed, is_any_left = [], False
-    for snapshot in open_results(converted).snapshots:
-        if _digest(snapshot) not in digests:
-            if (snapshot.experiment_id, snapshot.start) not in starts:
-                is_any_left = True
-                continue
-            changed.append(snapshot.experiment_id)
-        shutil.rmtree(snapshot.path)
-    if changed:
-        terminal.warn(
-            f"A run of {some(changed)} is both in a root and in a file that differs from it. The root's is shown: "
-            "`evalpress convert` brings it up to date."
-        )
-    return is_any_left
-
-
-def _digest(snapshot: Snapshot) -> tuple[object, object] | None:
-    source = mapping(snapshot.extras.get("source"))
-    return (str(source.get("digest")), str(source.get("pathTime"))) if source else None

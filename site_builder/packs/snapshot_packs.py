@@ -199,7 +199,7 @@ def _packed_attempt(
     attempt: Attempt, kinds: tuple[str, ...], redactor: Redactor, packer: ArtifactPacker, store: PackStore
 ) -> PackedAttempt:
     """All of it is searched before any is packed, since one part may give away a secret that stands in another."""
-    stored: Mapping[str, Any] = attempt.record
+    stored: Mapping[str, Any] = attempt.whole_record
     if not _UNPUBLISHED_FIELDS.isdisjoint(stored):
         stored = {key: value for key, value in stored.items() if key not in _UNPUBLISHED_FIELDS}
     sources = redactor.begin_attempt(attempt)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Set
 
+from evalpress.format.identity import former_ids_in, linkings_in
+from evalpress.format.times import parse_time
 from evalpress.settings import Settings
 from site_builder.interfaces import SiteFiles
-from site_builder.page_addresses import experiment_file, experiment_key, snapshot_file
+from site_builder.page_addresses import experiment_file, experiment_key, snapshot_file, start_key
 from site_builder.pages.rendering import render
 from site_builder.pages.site import Site
 
@@ -25,9 +27,10 @@ def add_former_addresses(site: Site, taken: Set[str], settings: Settings, folder
 def _moves(site: Site) -> Iterator[tuple[str, str, str]]:
     """Of an experiment that was split, the newest run's comes first: that run stood for it."""
     for run in sorted(site.runs, key=lambda run: (run.start, run.key), reverse=True):
-        ids = run.extras.get("formerIds")
-        for former in (each for each in ids if isinstance(each, str)) if isinstance(ids, list) else ():
-            former_key = f"{experiment_key(former)}/{run.key.rpartition('/')[2]}"
-            yield snapshot_file(former_key), snapshot_file(run.key), run.experiment_id
+        linkings = (*linkings_in([run.extras.get("linkedAs")]), *linkings_in(run.extras.get("alsoLinkedAs")))
+        stamps = {run.key.rpartition("/")[2], *(start_key(parse_time(each.started_at)) for each in linkings)}
+        for former in (*former_ids_in(run.extras), run.experiment_id):
+            for stamp in sorted(stamps):
+                yield snapshot_file(f"{experiment_key(former)}/{stamp}"), snapshot_file(run.key), run.experiment_id
             for name in ("index.html", "badge.svg", "summary.json"):
                 yield experiment_file(former, name), experiment_file(run.experiment_id, name), run.experiment_id

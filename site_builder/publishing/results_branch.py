@@ -99,8 +99,9 @@ def merge_into_branch(
         masked, findings = mask_again(stored, root, outgoing.masker, outgoing.secrets, clean)
     folders = {folder.resolve() for folder in merge(outgoing.root, root)} if outgoing.root else set()
     # Only what was merged or masked is hashed again.
-    files = _on_disk(checked_out, root)
-    for folder in sorted(each for each in folders.union(masked, rewritten) if each.exists()):
+    files, headers = _on_disk(checked_out, root), {each.path: each.record for each in stored.snapshots}
+    relabelled = (each.path for each in open_results(root).snapshots if headers.get(each.path) != each.record)
+    for folder in sorted(each for each in folders.union(masked, rewritten, relabelled) if each.exists()):
         merged = folder_tree(repository, folder, f"{folder.relative_to(root.resolve()).as_posix()}/")
         files |= {path: entry for path, entry in merged.items() if not is_private(path)}
     files |= {path: repository.entry_for(root / path) for path in drop_cleared_entries(root, files)}

@@ -48,7 +48,10 @@ def convert(source: Source, run: Run) -> None:
     has_one_model = len(set(models)) == 1
     for row, eval_id, model in zip(rows, _eval_ids(rows), models, strict=True):
         snapshot = run.snapshot(
-            experiment_id=frames.named_after(source, model), agent="azure-ai-evaluation", model=model
+            experiment_id=frames.named_after(source, model),
+            agent="azure-ai-evaluation",
+            model=model,
+            guessed=["benchmark"],
         )
         if has_one_model and snapshot.totals is None:
             snapshot.totals = evaluators.totals(metrics)

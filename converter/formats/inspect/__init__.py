@@ -76,7 +76,7 @@ def _declare(header: Json, run: Run) -> DeclaredSnapshot:
         **_picked(generation, _EFFORT_SETTINGS),
     }
     passed = public_settings(arguments)
-    solver = _solver_name(spec.get("solver"))
+    solver, spelled = _solver_name(spec.get("solver")), variant(passed)
     flags = {
         **public_settings(spec.get("task_args") or {}),
         **passed,
@@ -86,7 +86,7 @@ def _declare(header: Json, run: Run) -> DeclaredSnapshot:
         **present(tags=header.get("tags") or spec.get("tags"), commit=(spec.get("revision") or {}).get("commit")),
     }
     snapshot = run.snapshot(
-        experiment_id=experiment_id(spec["task"], spec["model"], solver, variant(passed)),
+        experiment_id=experiment_id(spec["task"], spec["model"], solver, spelled if "=" in spelled else None),
         agent=solver or (solvers[-1] if solvers else "inspect"),
         model=spec["model"],
         run_id=spec.get("eval_id") or spec.get("task_id"),
@@ -107,6 +107,8 @@ def _declare(header: Json, run: Run) -> DeclaredSnapshot:
         reported_note=_NOTE if (header.get("results") or {}).get("scores") else None,
         harness_version=(spec.get("packages") or {}).get("inspect_ai"),
     )
+    if spelled and "=" not in spelled:  # Too long to spell out, so the id shows only those that tell runs apart.
+        snapshot.formerly = experiment_id(spec["task"], spec["model"], solver, spelled)
     if revision := spec.get("revision"):
         snapshot.fields = {
             "evalpress": {"origin": {"commit": revision.get("commit"), "repository": revision.get("origin")}}

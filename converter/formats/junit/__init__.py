@@ -31,7 +31,7 @@ def companions(source: Source) -> list[Source]:
 
 
 def convert(source: Source, run: Run) -> None:
-    snapshot = run.snapshot(experiment_id="junit", agent="junit")
+    snapshot = run.snapshot(experiment_id="junit", agent="junit", guessed=["benchmark"])
     has_cases = False
     for report in _reports(source):
         census, suites = Census(whole_tries(cases_in(report))), set[Element]()

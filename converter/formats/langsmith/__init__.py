@@ -41,7 +41,7 @@ def convert(source: Source, run: Run) -> None:
         ungraded = "No feedback is true or false, so nothing is graded. --metric and --pass-threshold do that."
         run.note(f"An attempt must pass {some(judges)}. --metric names one score instead." if judges else ungraded)
     for row in frames.rows(source):
-        snapshot = run.snapshot(experiment_id=frames.named_after(source), agent="langsmith")
+        snapshot = run.snapshot(experiment_id=frames.named_after(source), agent="langsmith", guessed=["benchmark"])
         inputs, outputs, reference, feedback = (_part(row, prefix) for prefix in _PARTS)
         question, answer, target = map(_unwrapped, (inputs, outputs, reference))
         grades = {name: frames.grade(cell) for name, cell in feedback.items()}

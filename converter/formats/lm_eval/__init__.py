@@ -23,9 +23,7 @@ from converter.authoring import (
     shots_of_tasks,
     some,
     totals_in_reported,
-    undated,
     unquoted,
-    without_step,
 )
 from converter.formats.lm_eval.run_files import ResultFiles, files_of, is_results, is_samples, rows_in
 from converter.formats.lm_eval.samples import Rows, Task, write_samples
@@ -105,7 +103,10 @@ def _declare(results: Json, files: ResultFiles, run: Run) -> DeclaredSnapshot:
         experiment_id=experiment_id(_HARNESS, model, None if revision == "main" else revision),
         agent=_HARNESS,
         model=model,
-        run_id=f"{model} {date}" if date else None,
+        # Jobs that start at once have the same date.
+        run_id=f"{model} {date} {short_hash([sorted(results['results']), _shots(results), arguments])}"
+        if date
+        else None,
         started_at=start,
         completed_at=end,
         known_eval_ids=ids if total <= _MAX_LISTED_IDS else (),
@@ -114,21 +115,15 @@ def _declare(results: Json, files: ResultFiles, run: Run) -> DeclaredSnapshot:
         reported=(reported := _reported(results)),
         totals=_totals(results, reported),
         shots=_shots_in_id(_shots(results)),
-        configuration=_configuration(results, arguments, model, files.results) if files.results else None,
+        configuration=_configuration(results, arguments, model) if files.results else None,
+        guessed=["model"] * (model in (None, config.get("model"))),
         harness_version=results.get("lm_eval_version"),
     )
 
 
-def _configuration(results: Json, arguments: Json, model: str | None, file: Source) -> Json:
+def _configuration(results: Json, arguments: Json, model: str | None) -> Json:
     settings = {name: value for name, value in model_settings(arguments).items() if value not in (model, None, "")}
     settings.pop("revision", None)  # It is in the id already.
-    if not settings and model in (None, (results.get("config") or {}).get("model")):
-        # Nothing in the file says which model ran, so only the names that the user gave can.
-        names = (
-            undated(re.sub(r"(?<=:\d\d)\.\d+|(?<=T\d\d-\d\d-\d\d)\.\d+", "", name))
-            for name in (file.parent.name, file.stem)
-        )
-        settings["path"] = "/".join(name for name in map(without_step, names) if name not in ("", "results")) or None
     if template := results.get("chat_template"):
         settings["chat_template"] = short_hash(template)[:6]
         settings["fewshot_as_multiturn"] = bool(results.get("fewshot_as_multiturn") and _shots(results)) or None
@@ -152,7 +147,7 @@ def _model(results: Json, arguments: Json, run: Run) -> str | None:
         return str(name)
     backend: str | None = config.get("model")
     if backend and not run.options.model:
-        run.warn(f'its arguments name no model, so "{backend}" is used. --model sets another.')
+        run.note(f'its arguments name no model, so "{backend}" is used, unless its path tells more.')
     return backend
 
 

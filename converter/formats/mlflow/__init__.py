@@ -49,6 +49,7 @@ def convert(source: Source, run: Run) -> None:
     for trace in traces_in(source, run):
         snapshot = run.snapshot(
             experiment_id=frames.named_after(source),
+            guessed=["benchmark"],
             agent="mlflow",
             run_id=trace.metadata.get("mlflow.sourceRun"),
             configuration=present(modelId=trace.metadata.get("mlflow.modelId")),

@@ -72,7 +72,7 @@ def convert(source: Source, run: Run) -> None:
         turns = _turns(question)
         asked = turns[0]["content"] if turns else question
         extras = {"input": asked, "target": target, "answer": answer, "metadata": public_settings(rest) or None}
-        snapshot = run.snapshot(experiment_id=frames.named_after(source), agent="ragas")
+        snapshot = run.snapshot(experiment_id=frames.named_after(source), agent="ragas", guessed=["benchmark"])
         record = {"id": id_from_input(as_text(asked).strip()), "evalpress": extras}
         snapshot.write_attempt(record, scores=scores, events=_events(row, turns))
 

@@ -155,7 +155,10 @@ class Runs:
             full_id = experiment_id(group, *([experiment] if experiment else [agent, model]))
         else:
             full_id = experiment_id(group, sheet)
-        snapshot = run.snapshot(experiment_id=full_id, agent=agent or "table", model=model, separate=True)
+        guessed = ["benchmark"] * (not benchmark and full_id.rpartition("/")[0] == group and "/" not in group)
+        snapshot = run.snapshot(
+            experiment_id=full_id, agent=agent or "table", model=model, separate=True, guessed=guessed
+        )
         snapshot.experiment = {"flags": {"run": name}} if name else {}
         if self._fields.keys().isdisjoint(("started_at", "time")):
             snapshot.started_at = run.time_in_name(name or "") or run.time_in_name(self._sheet or "")

@@ -90,7 +90,7 @@ class TotalsReader:
         return at.run.snapshot(
             experiment_id=full_id, agent=agent or "table", model=model, started_at=at.moment("started_at"),
             series=series, step=at.field("step", step_of), shots=at.field("shots", cells.count_of), separate=True,
-            verbatim=is_export,
+            verbatim=is_export, guessed=["benchmark"] * (full_id.rpartition("/")[0] == group),
         )  # fmt: skip
 
     def _label(self, role: str) -> str | None:

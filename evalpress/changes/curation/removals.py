@@ -12,7 +12,7 @@ from evalpress.changes.log import read_log
 from evalpress.changes.retention import ended_links, own_results
 from evalpress.changes.root_change import RootChange
 from evalpress.changes.state_folder import ChangeError, ancestors, is_within, require_root
-from evalpress.fields import Fields, mapping
+from evalpress.format.identity import Identity
 from evalpress.format.layout import REMOVED_FOLDER
 from evalpress.format.times import format_time
 from evalpress.settings.defaults import Quotas
@@ -53,22 +53,27 @@ def remove(
         return Removed(list(going.values()), links, sorted(ended), change.id if change else None)
 
 
-def markers_of(experiment_id: str, source: Fields) -> list[str]:
-    """The places of a run's markers. `source` is what a conversion knows it by. Their names give nothing away."""
-    # A run's id changes when a sibling with other settings comes or goes, so its own marks go by the usual one.
-    usual, position = source.get("usualId") or experiment_id, source.get("position") or 0
-    marks = [
-        (source.get("runId"), usual, position),
-        (source.get("digest"), usual, position, source.get("pathTime")),
-        (None if source.get("runId") else source.get("startedAt"), experiment_id),
-    ]
-    digests = (hashlib.sha256(jsonio.dumps(mark)).hexdigest() for mark in marks if mark[0])
-    return [f"{REMOVED_FOLDER}/{digest[:32]}.txt" for digest in digests]
+def markers_of(identity: Identity, true_start: str | None) -> list[str]:
+    """The places of a run's markers. Their names give nothing away."""
+    key = identity.key
+    if key.finished:
+        marks: list[object] = [(true_start, name) for name in {identity.labelling.usual_id, identity.linking[0]}]
+    else:
+        alike = (key.content, key.part, key.settings, key.date)
+        marks = [*key.harness, key.id, (*alike, key.path) if key.twin else alike]
+        marks += [(key.path, key.part, key.start)] if key.path and key.start else []
+    digests = (hashlib.sha256(jsonio.dumps(mark)).hexdigest()[:32] for mark in marks)
+    return [f"{REMOVED_FOLDER}/{digest}.txt" for digest in digests]
+
+
+def markers_that_bar(identity: Identity, true_start: str | None, markers: set[str]) -> set[str]:
+    """Those of a root's `markers` that say that this run was removed."""
+    earlier = (f"{REMOVED_FOLDER}/{digest}.txt" for digest in identity.key.markers)
+    return markers.intersection((*markers_of(identity, true_start), *earlier)) if markers else set()
 
 
 def markers_of_run(snapshot: Snapshot) -> list[str]:
-    source = mapping(snapshot.extras.get("source")) or {"startedAt": format_time(snapshot.start)}
-    return markers_of(snapshot.experiment_id, source)
+    return markers_of(snapshot.identity, format_time(snapshot.true_start))
 
 
 def markers_in(root: Path) -> set[str]:
@@ -88,4 +93,4 @@ def copy_markers(markers: Iterable[str], root: Path) -> None:
 
 
 def marked_runs(snapshots: Iterable[Snapshot], markers: set[str]) -> Iterator[Snapshot]:
-    return (each for each in snapshots if markers and not markers.isdisjoint(markers_of_run(each)))
+    return (each for each in snapshots if markers_that_bar(each.identity, format_time(each.true_start), markers))

@@ -110,9 +110,9 @@ def _stage(change: RootChange, top: str, tree: Tree) -> Path:
             if content.sum == checksums.FOLDER:
                 os.mkdir(target)
             elif content.zip:
-                zips.extract(archives[content.zip], name, content.sum, target)
+                zips.extract(archives[content.zip], content.name, content.sum, target)
             else:
-                shutil.copy2(change.root / name, target, follow_symlinks=False)
+                shutil.copy2(change.root / content.name, target, follow_symlinks=False)
     expected = checksums.in_order({name: content.sum for name, content in tree.items()})
     if checksums.digest(checksums.walk(staged, top)) != checksums.digest(expected):
         raise ChangeError(f"{top} does not match its SHA-256 sums once restored, so nothing was changed. Try again.")

@@ -12,7 +12,7 @@ from evalpress.changes.carried import carried_attempts
 from evalpress.changes.log import LoggedChange, Touched
 from evalpress.changes.restore_points import Entry
 from evalpress.changes.state_folder import ancestors, is_within, locate
-from evalpress.format.layout import RESULT_FILE
+from evalpress.format.layout import RESULT_FILE, SNAPSHOT_FILE
 from evalpress.query.results import open_results
 
 
@@ -20,6 +20,8 @@ class Content(NamedTuple):
     sum: str
     zip: Path | None
     """Where to get it. None if it is in the root."""
+    name: str
+    """What it is called there."""
 
 
 Tree = dict[str, Content]
@@ -58,11 +60,14 @@ class UndoPlan:
             for touched in change.touched
         }
         self._pending = [group for change in reversed(changes) for group in _groups_of(root, change)]
-        paths = {entry.path for group in self._pending for entry in group.entries}
+        entries = [entry for group in self._pending for entry in group.entries]
+        paths = {path for it in entries for path in ((it.folder, it.moved_to) if it.moved_to else [it.path])}
         self._now = {
             path: dict(checksums.walk(root / path, path)) for path in paths if paths.isdisjoint(ancestors(path))
         }
         self._needed: dict[str, str] = {}
+        self._staying: dict[tuple[str, str], str] = {}
+        """Why a run that a change added and then moved cannot go. It is not moved back either."""
         self._take_back_all()
         self._keep_what_is_carried()
 
@@ -73,22 +78,40 @@ class UndoPlan:
         ]
 
     def _take_back_all(self) -> None:
-        self.trees = {top: {name: Content(it, None) for name, it in sums.items()} for top, sums in self._now.items()}
+        self.trees = {
+            top: {name: Content(it, None, name) for name, it in sums.items()} for top, sums in self._now.items()
+        }
         self.skipped = []
         labels = {top: top for top in self.trees}
+        moved_back: set[tuple[str, str]] = set()
+        staying = len(self._staying)
         for group in self._pending:
+            moves = {entry.folder: entry.moved_to for entry in group.entries if entry.moved_to}
+            clashes = {new: reason for old, new in moves.items() if (reason := self._move_clash(group, old, new))}
+            if clashes:
+                self.skipped += [SkippedStep(group.change.id, *each) for each in clashes.items()]
+                continue
+            for old, new in moves.items():
+                self._move(new, old)
             entries = [entry for entry in group.entries if self._digest(entry.path) != _digest_before(entry)]
             clashes = {entry.path: reason for entry in entries if (reason := self._clash(group, entry))}
             if clashes:
                 companion = f"it goes together with {next(iter(clashes))}"
-                self.skipped += [
-                    SkippedStep(group.change.id, it.path, clashes.get(it.path, companion)) for it in entries
-                ]
+                skipped = [SkippedStep(group.change.id, it.path, clashes.get(it.path, companion)) for it in entries]
+                self.skipped += [step for step in skipped if step[:2] not in self._staying]
+                self._staying |= {step[:2]: step.reason for step in skipped if step[:2] in moved_back}
+                for old, new in moves.items():
+                    self._move(old, new)
                 continue
             for entry in entries:
                 self._take_back(group, entry)
-            if len(linked := {labels[self._top(entry.path)] for entry in entries}) > 1:
+            moved_back.update((group.change.id, old) for old in moves)
+            touched = (*(entry.path for entry in entries), *moves.values())
+            if len(linked := {labels[self._top(path)] for path in touched}) > 1:
                 labels |= dict.fromkeys((top for top, label in labels.items() if label in linked), min(linked))
+        if len(self._staying) > staying:
+            self._take_back_all()
+            return
         self.groups = {
             top: labels[top] for top in sorted(labels) if self._digest(top) != checksums.digest(self._now[top].items())
         }
@@ -114,10 +137,28 @@ class UndoPlan:
         top = self._top(name := f"{folder}/{RESULT_FILE}")
         return top not in self.trees or (name in self.trees[top] and self.trees[top][name].sum == self._now[top][name])
 
-    def _clash(self, group: _Group, entry: Entry) -> str | None:
+    def _move_clash(self, group: _Group, old: str, new: str) -> str | None:
+        if reason := self._staying.get((group.change.id, old)) or self._later_change(f"{new}/{SNAPSHOT_FILE}"):
+            return reason
+        if self._digest(old) or not self._digest(new):
+            return f"its place before, {old}, is taken" if self._digest(new) else "it is gone"
+        needing = (folder for base, folder in self._needed.items() if is_within(base, new))
+        return next((f"the carried attempt {folder} needs its artifacts" for folder in needing), None)
+
+    def _move(self, source: str, target: str) -> None:
+        tree = self.trees[self._top(source)]
+        moved = {target + name[len(source) :]: tree.pop(name) for name in list(tree) if is_within(name, source)}
+        self.trees[self._top(target)].update(moved)
+
+    def _later_change(self, changed: str) -> str | None:
         for path, change in self._standing.items():
-            if is_within(path, entry.path) or is_within(entry.path, path):
+            if is_within(path, changed) or is_within(changed, path):
                 return f"the later {change.command} {change.id} changed it; undo that first, or use --scope all"
+        return None
+
+    def _clash(self, group: _Group, entry: Entry) -> str | None:
+        if reason := self._later_change(entry.path):
+            return reason
         if (found := self._digest(entry.path)) != entry.after and not self._differs_in_line_ends_only(entry):
             return "it has changed since" if found and entry.after else "it is gone" if entry.after else "it is taken"
         for base, folder in self._needed.items():
@@ -131,13 +172,14 @@ class UndoPlan:
         with ExitStack() as stack:
             archives = {path: stack.enter_context(ZipFile(path)) for path in {it.zip for it in tree.values()} if path}
 
-            def sum_of(name: str, content: Content, line_end: bytes) -> str:
+            def sum_of(content: Content, line_end: bytes) -> str:
+                name = content.name
                 if content.sum == checksums.FOLDER or content.sum.startswith(checksums.LINK):
                     return content.sum
                 data = archives[content.zip].read(name) if content.zip else (self._root / name).read_bytes()
                 return checksums.sum_with_line_ends(data, line_end)
 
-            versions = ({name: sum_of(name, it, end) for name, it in tree.items()} for end in (b"\n", b"\r\n"))
+            versions = ({name: sum_of(it, end) for name, it in tree.items()} for end in (b"\n", b"\r\n"))
             return bool(entry.after) and any(checksums.digest(checksums.in_order(it)) == entry.after for it in versions)
 
     def _twin(self, change: LoggedChange, entry: Entry) -> str | None:
@@ -160,11 +202,11 @@ class UndoPlan:
         top, source = self._top(entry.path), self._zip(group, entry)
         rest = {name: content for name, content in self.trees[top].items() if not is_within(name, entry.path)}
         above = {
-            name: Content(checksums.FOLDER, None)
+            name: Content(checksums.FOLDER, None, name)
             for name in ancestors(entry.path)
             if entry.before and is_within(name, top)
         }
-        self.trees[top] = above | rest | {name: Content(value, source) for name, value in entry.before.items()}
+        self.trees[top] = above | rest | {name: Content(value, source, name) for name, value in entry.before.items()}
 
     def _zip(self, group: _Group, entry: Entry) -> Path:
         return locate(self._root, restore_points.zip_path(group.change.id, group.batch, entry.action))
