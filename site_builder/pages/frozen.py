@@ -72,13 +72,6 @@ class PageRun:
     def name(self, locale: str = "en") -> str | None:
         return name_in_locale(self.record.get("name"), locale)
 
-    @property
-    def snapshot(self) -> Self:
-        """Templates of the first release reach a run's values through `snapshot` and `built`."""
-        return self
-
-    built = snapshot
-
 
 @dataclass(frozen=True, eq=False)
 class PageExperiment:

@@ -43,9 +43,6 @@ class Site:
     skipped: Sequence[SkippedInput]
     words: Mapping[str, ExperimentSettings]
 
-    def runs_of(self, experiment_id: str) -> Sequence[PageRun]:
-        return self.selection.experiments[experiment_id].runs
-
     def title_of(self, experiment_id: str) -> str:
         """Its name within its group, unless the settings give it a title."""
         title = self.words.get(experiment_id, ExperimentSettings()).title

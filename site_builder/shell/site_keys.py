@@ -119,7 +119,7 @@ def checked_password(password: str | None) -> str:
 
 
 def passwords_in(*variables: str) -> list[str]:
-    """To open a site that exists. An earlier release left a byte order mark in the key, so both spellings count."""
+    """To open a site that exists. Its key may hold the password's byte order mark, so both spellings count."""
     given = (value for name in variables if (value := os.environ.get(name)))
     return list(dict.fromkeys(each for value in given for each in (_AROUND.sub("", value), value)))
 

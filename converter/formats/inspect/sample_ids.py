@@ -23,7 +23,7 @@ class DistinctSamples:
             for (question, epoch), index in entries.items():
                 sample = self._samples[index]
                 if len(last) < len(entries):
-                    former_id = shared_id if index == last[epoch] else None  # The only one that evalpress 0.1.0 kept.
+                    former_id = shared_id if index == last[epoch] else None  # Links to the shared id mean this one.
                     sample = {**sample, "id": f"{shared_id}-{question}", FORMER_ID: former_id, "shared_id": shared_id}
                 yield sample
 

@@ -39,7 +39,7 @@ class _Slot(NamedTuple):
     position: int
     base_id: str
     former_id: str
-    """As evalpress 0.1.0 made it."""
+    """The id under which published links may know it."""
 
 
 class _Test(NamedTuple):

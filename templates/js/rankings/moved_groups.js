@@ -1,4 +1,4 @@
-// Links of the first release name a group on the front page: `#group-KEY` and `#/?GROUP.sort=KEY`.
+// A link may name a group on the front page: `#group-KEY` and `#/?GROUP.sort=KEY`.
 
 import { currentRoute, decodedOrAsIs } from "../navigation/route.js";
 

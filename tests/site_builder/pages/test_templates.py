@@ -49,7 +49,7 @@ def test_each_released_block_can_be_extended(build, template, block):
 
 
 def test_released_names_give_masked_values(build):
-    body = "<{{ experiment.rows[0].reason }}|{{ runs[0].snapshot.model }}|{{ runs[0].built.figures.evals }}>"
+    body = "<{{ experiment.rows[0].reason }}|{{ runs[0].model }}|{{ runs[0].figures.evals }}>"
     assert "<no [REDACTED]|[REDACTED]|1>" in build("experiment.html", "details", body)
 
 
