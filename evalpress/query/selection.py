@@ -12,8 +12,9 @@ from evalpress.format.rows import Row
 from evalpress.query.figures import Figures, by_eval, figures_of, folder_of, pass_rates_by_folder, values_by_eval
 from evalpress.query.measures.difference import Difference, paired_difference, unpaired_difference
 from evalpress.query.measures.headline import Metric, metric_of
-from evalpress.query.measures.measure import Measure, Measures, computed_measures
+from evalpress.query.measures.measure import Measure, Measures, computed_measures, mean_of_repeats
 from evalpress.query.measures.totals import reported_measures
+from evalpress.query.pools import last_round, newest_of
 from evalpress.query.stats import Estimate
 from evalpress.settings.defaults import GroupSettings
 from evalpress.store.reader import Experiment, group_of
@@ -44,12 +45,12 @@ class Part(NamedTuple):
 class SelectedExperiment:
     id: str
     parts: list[Part]
-    """The newest first. The experiment's newest snapshot is always there, even with nothing to give."""
+    """The newest first. The experiment's newest snapshot is always there, and so is one that gives only totals."""
     known_evals: int
     all_eval_ids: Set[str] = frozenset()
     """Every eval that the experiment is known to have, whatever the filters."""
     totals: Sequence[tuple[Snapshot, Measure]] = ()
-    """Each benchmark's newest totals, with their run."""
+    """Each benchmark's newest totals, with their run. Each repeat gives its own."""
     is_slice: bool = False
     """It holds only some attempts, for which the harness's totals do not stand. They still name its benchmarks."""
 
@@ -62,16 +63,22 @@ class SelectedExperiment:
         return self.parts[0].snapshot
 
     @property
+    def repeats(self) -> int:
+        """How many repeats it pools. It is 1 if it pools none."""
+        return len({run.repeat for run, _ in self.parts} - {None}) or 1
+
+    @property
     def reported(self) -> dict[str, Any]:
         """The harness's own totals, unless several runs give the attempts: one run's totals would then mislead."""
-        return self.newest.reported if len(self.parts) == 1 and not self.is_slice else {}
+        is_shared = self.repeats > 1 or any(part.rows for part in self.parts[1:])
+        return {} if is_shared or self.is_slice else self.newest.reported
 
     @cached_property
     def rows(self) -> list[Row]:
-        """By eval and attempt number."""
+        """By eval, then by run from the oldest, then by attempt number. Repeats share their numbers."""
         if len(self.parts) == 1:
             return self.parts[0].rows
-        return sorted((row for part in self.parts for row in part.rows), key=lambda row: row[:2])
+        return sorted((row for part in reversed(self.parts) for row in part.rows), key=lambda row: row.id)
 
     @property
     def stops_at_first_pass(self) -> bool:
@@ -112,8 +119,13 @@ class SelectedExperiment:
             for benchmark in {task_of(row.id, tasks) or self.group for row in rows}:
                 runs.setdefault(benchmark, set()).add(snapshot)
         givers = {snapshot for snapshot, rows in self.parts if rows}
+        totals: dict[tuple[str, str], dict[Snapshot, Measure]] = {}
+        for run, measure in self.totals:
+            totals.setdefault(measure[:2], {}).setdefault(run, measure)
         reported = [
-            measure for run, measure in self.totals if run not in givers or runs.get(measure.benchmark, set()) <= {run}
+            mean_of_repeats(list(by_run.values()))
+            for (benchmark, _), by_run in totals.items()
+            if givers.isdisjoint(by_run) or runs.get(benchmark, set()) <= by_run.keys()
         ]
         computed = (computed_measures(name, figures) for name, figures in self.benchmark_figures.items())
         return Measures([*chain.from_iterable(computed), *([] if self.is_slice else reported)])
@@ -205,9 +217,12 @@ def select(
 
 def standing(experiment: Experiment, evals: Sequence[str] = (), *, latest_only: bool = False) -> SelectedExperiment:
     """Every eval's newest result, and every benchmark's newest totals."""
-    eval_ids, snapshots = experiment.known_eval_ids, experiment.snapshots[: 1 if latest_only else None]
+    eval_ids = experiment.known_eval_ids
+    snapshots = last_round(experiment.snapshots) if latest_only else experiment.snapshots
     known = _count_known(eval_ids, experiment.snapshots, evals)
-    return SelectedExperiment(experiment.id, _parts(snapshots, evals), known, eval_ids, _totals(snapshots, evals))
+    totals = _totals(snapshots, evals)
+    parts = _parts(snapshots, evals, {run for run, _ in totals})
+    return SelectedExperiment(experiment.id, parts, known, eval_ids, totals)
 
 
 def every_part(experiment: Experiment, evals: Sequence[str] = ()) -> Iterator[Part]:
@@ -235,17 +250,9 @@ def standing_before(run: SelectedExperiment, earlier: list[Snapshot], evals: Seq
 
 def _totals(newest_first: Sequence[Snapshot], evals: Sequence[str]) -> list[tuple[Snapshot, Measure]]:
     """With a filter, only those of the tasks that it takes whole."""
-    totals: list[tuple[Snapshot, Measure]] = []
-    taken: set[str] = set()
-    for snapshot in newest_first:
-        own = [
-            each
-            for each in reported_measures(snapshot)
-            if each.benchmark not in taken and matches(each.benchmark, evals)
-        ]
-        totals += [(snapshot, measure) for measure in own]
-        taken.update(measure.benchmark for measure in own)
-    return totals
+    totals = {run: [each for each in reported_measures(run) if matches(each.benchmark, evals)] for run in newest_first}
+    newest = newest_of(newest_first, lambda run: {each.benchmark for each in totals[run]})
+    return [(run, each) for run, benchmarks in newest for each in totals[run] if each.benchmark in benchmarks]
 
 
 def _ranked(group: str, experiments: list[SelectedExperiment]) -> list[SelectedExperiment]:
@@ -267,15 +274,18 @@ def _count_known(eval_ids: Set[str], snapshots: Sequence[Snapshot], evals: Seque
     return max(len(eval_ids), *(snapshot.known_eval_count for snapshot in snapshots))
 
 
-def _parts(newest_first: Sequence[Snapshot], evals: Sequence[str]) -> list[Part]:
+def _parts(newest_first: Sequence[Snapshot], evals: Sequence[str], giving_totals: Set[Snapshot]) -> list[Part]:
     parts: list[Part] = []
-    taken: set[str] = set()
-    for snapshot in newest_first:
-        rows = [row for row in snapshot.rows if row.id not in taken and (not evals or matches(row.id, evals))]
-        if rows or not parts:
-            parts.append(Part(snapshot, rows))
-            taken.update(row.id for row in rows)
-    return parts
+    between: list[Part] = []
+    for run, ids in newest_of(newest_first, lambda run: {row.id for row in run.rows}):
+        rows = [row for row in run.rows if row.id in ids and (not evals or matches(row.id, evals))] if ids else []
+        if rows or not parts or run in giving_totals:
+            # A run without a repeat keeps older repeats from pooling with newer ones, even when it gives nothing.
+            parts += [*(between if run.repeat else ()), Part(run, rows)]
+            between = [] if run.repeat else between
+        elif not run.repeat and any(part.snapshot.repeat for part in parts):
+            between.append(Part(run, []))
+    return sorted(parts, key=lambda part: part.snapshot.recency, reverse=True)
 
 
 def _warnings(experiment: SelectedExperiment, newest: Snapshot) -> Iterator[SelectionWarning]:

@@ -55,6 +55,11 @@ class Snapshot(SnapshotHeader):
 
     _skipped: list[Skipped] | None = None
 
+    @property
+    def repeat(self) -> str | None:
+        """Runs of one experiment that differ in this label are pooled."""
+        return self.labels.get("repeat")
+
     @cached_property
     def damaged_reviews(self) -> dict[str, Skipped]:
         """Those that reading has met so far, by their attempts' locators."""
@@ -188,10 +193,10 @@ def malformed(path: Path, error: Exception) -> Skipped:
 
 def each_once(newest_first: Iterable[Snapshot]) -> Iterator[Attempt]:
     """One experiment's attempts. Where one was carried into a later snapshot, the newest copy stands."""
-    seen: set[tuple[str, int, str]] = set()
+    seen: set[tuple[str, int, str, str | None]] = set()
     for snapshot in newest_first:
         for attempt in snapshot.iter_attempts():
-            if (identity := (attempt.id, attempt.attempt, attempt.started_at)) not in seen:
+            if (identity := (attempt.id, attempt.attempt, attempt.started_at, snapshot.repeat)) not in seen:
                 seen.add(identity)
                 yield attempt
 

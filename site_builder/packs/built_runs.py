@@ -20,7 +20,8 @@ class BuiltRun:
 
     @property
     def list_source(self) -> dict[str, Any]:
-        return {**header_of(self.snapshot, self.key), "lists": list(map(tuple, self.built.list_packs))}
+        lists = list(map(tuple, self.built.list_packs))
+        return {**header_of(self.snapshot, self.key), "labels": self.snapshot.labels, "lists": lists}
 
     @property
     def search_source(self) -> dict[str, Any]:

@@ -64,6 +64,7 @@ def _runs(
         yield {
             **run.list_source,
             "settings": run.settings,
+            "path": run.source_path,
             "origin": run.origin and [run.origin.commit, run.origin.repository],
             "evals": run.figures.evals,
             "result": _result(model, alone) + (" · unfinished" if run.completed_at is None else ""),

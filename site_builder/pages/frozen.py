@@ -30,6 +30,8 @@ class PageRun:
     extras: Mapping[str, Any]
     reported: Mapping[str, Any]
     settings: Mapping[str, Any]
+    labels: Mapping[str, str]
+    source_path: str | None
     rows: Sequence[Row]
     known_evals: int
     figures: Figures
@@ -57,6 +59,8 @@ class PageRun:
             extras=snapshot.extras,
             reported=snapshot.reported,
             settings=settings_of(snapshot),
+            labels=snapshot.labels,
+            source_path=snapshot.source_path,
             rows=snapshot.rows,
             known_evals=max(len(known), snapshot.known_eval_count),
             figures=run.built.figures,
@@ -80,7 +84,8 @@ class PageExperiment:
     runs: Sequence[PageRun]
     """The newest first."""
     current_runs: Sequence[PageRun]
-    """Those that give an eval its newest result."""
+    """Those that give an eval its newest result, or a benchmark its totals."""
+    repeats: int
     rows: Sequence[Row]
     known_evals: int
     figures: Figures

@@ -31,6 +31,7 @@ class BenchmarkEntry(NamedTuple):
 
     name: str
     title: str
+    is_group: bool
 
 
 def add_pages(model: SiteModel, data: dict[str, Any], folder: SiteFiles, store: PackStore, kept: Cache) -> set[str]:
@@ -82,7 +83,7 @@ def _ranking_pages(model: SiteModel, data: dict[str, Any], store: PackStore) -> 
         members = (leaderboards.selection.experiments[each.id] for each in site.selection.groups.get(name, ()))
         board = page_board(leaderboards, {task for each in members for task in each.measures} - {name})
         ranked = leaderboard(model, name) if name in leaderboards.benchmarks else None
-        entries.append(BenchmarkEntry(name, leaderboards.title_of(name)))
+        entries.append(BenchmarkEntry(name, leaderboards.title_of(name), ranked is None))
         contexts[name] = {
             "benchmark": entries[-1],
             "notes": model.settings.groups[name].notes if name in model.settings.groups else None,

@@ -40,7 +40,10 @@ class ResultPages:
     def __init__(self, model: SiteModel) -> None:
         self._model, self._leaderboards = model, model.leaderboards
         site, boards = model.site, model.leaderboards
-        benchmarks = [(name, boards.metric(name), boards.metric(name, "cost")) for name in boards.benchmarks]
+        benchmarks = [
+            (name, boards.title_of(name), boards.metric(name), boards.metric(name, "cost"))
+            for name in boards.benchmarks
+        ]
         self._shared = digest(site.title, site.base_url, site.locale, model.settings.groups, benchmarks)
         self._warnings: dict[str, list[SelectionWarning]] = {}
         for warning in site.selection.warnings:
@@ -151,8 +154,15 @@ class ResultPages:
         numbers = {number for each in totals for number in (each.value, each.stderr)}
         places = {name: place for place, name in enumerate(in_reading_order(measures))}
         known = [experiment.group, *(name for name in places if name in self._leaderboards.benchmarks)]
+        runs = shown.current_runs if isinstance(shown, PageExperiment) else [run]
         return {
             "experiment": experiment,
+            "labels": {
+                name: ", ".join(dict.fromkeys(each.labels[name] for each in reversed(runs) if name in each.labels))
+                for name in run.labels
+                if name != "benchmark" or experiment.group in measures
+            },
+            "paths": list(dict.fromkeys(filter(None, (each.source_path for each in runs)))),
             "snapshot": run,
             "step": step_text(self._leaderboards.contenders[experiment.id].step),
             "benchmarks": {name: (self._leaderboards.title_of(name), benchmark_file(name)) for name in known},

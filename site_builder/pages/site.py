@@ -9,7 +9,9 @@ from evalpress.masking.redactor import Redactor
 from evalpress.query.measures.headline import Metric, metric_of
 from evalpress.query.measures.measure import Measures
 from evalpress.query.measures.totals import reported_measures
+from evalpress.query.pools import rounds_of
 from evalpress.query.ranking.leaderboards import Leaderboards
+from evalpress.query.ranking.titles import told_apart, without_shared_namespace
 from evalpress.query.ranking.trends import HistoryPoint, history
 from evalpress.query.results import Results
 from evalpress.query.selection import SelectedExperiment, SelectionWarning, select_snapshot
@@ -42,11 +44,11 @@ class Site:
     selection: PageSelection
     skipped: Sequence[SkippedInput]
     words: Mapping[str, ExperimentSettings]
+    titles: Mapping[str, str]
 
     def title_of(self, experiment_id: str) -> str:
         """Its name within its group, unless the settings give it a title."""
-        title = self.words.get(experiment_id, ExperimentSettings()).title
-        return title or experiment_id.rpartition("/")[2] or experiment_id
+        return self.titles.get(experiment_id) or experiment_id.rpartition("/")[2] or experiment_id
 
     def notes_of(self, experiment_id: str) -> str | None:
         return self.words.get(experiment_id, ExperimentSettings()).notes
@@ -118,6 +120,7 @@ def model_of(
             runs=[runs[snapshot.path] for snapshot in results.experiments[experiment.id].snapshots],
             current_runs=[runs[part.snapshot.path] for part in experiment.parts],
             rows=experiment.rows,
+            repeats=experiment.repeats,
             known_evals=experiment.known_evals,
             figures=experiment.figures,
             folder_rates=with_subfolders(experiment.folder_rates, experiment.rows),
@@ -145,9 +148,19 @@ def model_of(
         selection=PageSelection(experiments, groups, selection.warnings),
         skipped=skipped,
         words=settings.experiments,
+        titles={name: title for each in groups.values() for name, title in _titles(each, settings).items()},
     )
     versions = {run.key: _version(run, runs[run.snapshot.path]) for run in built}
     return SiteModel(site, settings, results, leaderboards, runs, versions)
+
+
+def _titles(group: Sequence[PageExperiment], settings: Settings) -> dict[str, str]:
+    names = {each.id: each.id.rpartition("/")[2] for each in group}
+    short = without_shared_namespace(names.values())
+    titles = {
+        key: settings.experiments.get(key, ExperimentSettings()).title or short[name] for key, name in names.items()
+    }
+    return told_apart(titles, names.get)
 
 
 def _version(built: BuiltRun, run: PageRun) -> str:
@@ -180,15 +193,18 @@ def _with_masked_words(settings: Settings, redactor: Redactor) -> Settings:
 
 
 def _with_something_before(newest_first: Sequence[Snapshot]) -> list[Path]:
-    """The runs that share an eval or a total with an earlier one."""
+    """The runs that share an eval or a total with an earlier one, other than their fellow repeats."""
     seen: set[object] = set()
     paths = []
-    for snapshot in reversed(newest_first) if len(newest_first) > 1 else ():
-        own: set[object] = {row.id for row in snapshot.rows if row.outcome != "skipped"}
-        own.update(total[:2] for total in reported_measures(snapshot) if not snapshot.rows)
-        if not seen.isdisjoint(own):
-            paths.append(snapshot.path)
-        seen |= own
+    for runs in rounds_of(newest_first[::-1]) if len(newest_first) > 1 else ():
+        found: set[object] = set()
+        for snapshot in runs:
+            own: set[object] = {row.id for row in snapshot.rows if row.outcome != "skipped"}
+            own.update(total[:2] for total in reported_measures(snapshot) if not snapshot.rows)
+            if not seen.isdisjoint(own):
+                paths.append(snapshot.path)
+            found |= own
+        seen |= found
     return paths
 
 

@@ -58,7 +58,8 @@ def paired_difference(metric: Metric, base: EvalValues, new: EvalValues) -> Diff
 
 def unpaired_difference(metric: Metric, base: Measure, new: Measure) -> Difference:
     change = new.value - base.value
-    error = None if base.stderr is None or new.stderr is None else math.hypot(base.stderr, new.stderr)
+    was, now = base.widened_stderr, new.widened_stderr
+    error = None if was is None or now is None else math.hypot(was, now)
     if not error:
         return Difference(
             metric, base.value, new.value, Estimate(change, None, None, 0), None if change or error is None else 1.0

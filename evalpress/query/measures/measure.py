@@ -1,6 +1,6 @@
 """A measure, and the measures of a set of attempts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from evalpress.query.figures import Figures
@@ -17,7 +17,7 @@ from evalpress.query.measure_names import (
     score_measure,
     usual_direction,
 )
-from evalpress.query.stats import Z_95, Bounds, Sample
+from evalpress.query.stats import Z_95, Bounds, Sample, sample_of, t_critical
 
 
 class Measure(NamedTuple):
@@ -33,6 +33,13 @@ class Measure(NamedTuple):
     source: Literal["attempts", "reported"]
     sample: Sample | None = None
     """Of one that we computed."""
+    repeats: int = 1
+    """How many runs' totals gave its error by their spread."""
+
+    @property
+    def widened_stderr(self) -> float | None:
+        """For use with the normal distribution, though the spread of a few repeats is itself uncertain."""
+        return self.stderr * t_critical(self.repeats - 1) / Z_95 if self.stderr and self.repeats > 1 else self.stderr
 
     @property
     def bounds(self) -> Bounds | None:
@@ -43,9 +50,9 @@ class Measure(NamedTuple):
         if self.sample:
             _, low, high, _ = self.sample.estimate(self.bounds, allows_wilson=allows_wilson)
             return None if low is None or high is None else (max(low, 0) if self.name in AMOUNT_UNITS else low, high)
-        if not self.stderr:
+        if not (error := self.widened_stderr):
             return None
-        low, high = self.value - Z_95 * self.stderr, self.value + Z_95 * self.stderr
+        low, high = self.value - Z_95 * error, self.value + Z_95 * error
         return (max(0, low), min(1, high)) if self.bounds else (low, high)
 
 
@@ -74,6 +81,14 @@ class Measures(Mapping[str, Mapping[str, Measure]]):
         if name in (FIRST_TRY, WITHIN_TRIES) and name not in named and (rate := named.get(PASS_RATE)) and rate.sample:
             return rate._replace(name=name)  # No eval had a second try.
         return named.get(name)
+
+
+def mean_of_repeats(totals: Sequence[Measure]) -> Measure:
+    """The newest first. Repeats that agree exactly say nothing of the error, so the harness's own stays."""
+    if len({each.value for each in totals}) == 1:
+        return totals[0]
+    sample = sample_of([each.value for each in totals])
+    return totals[0]._replace(value=sample.mean, stderr=sample.stderr, repeats=sample.n)
 
 
 def computed_measures(benchmark: str, figures: Figures) -> list[Measure]:

@@ -58,6 +58,8 @@ def find_metric(leaderboards: Leaderboards, column: str) -> Metric:
     """Either name may hold a colon of its own."""
     known = leaderboards.benchmarks
     splits = [(column, None), *((column[:at], column[at + 1 :]) for at, sign in enumerate(column) if sign == ":")]
+    by_title = {leaderboards.title_of(each): each for each in known}
+    splits += [(by_title[title], name) for title, name in splits if title in by_title]
     for benchmark, name in splits:
         if benchmark in known and (metric := leaderboards.metric(benchmark, name)):
             return metric

@@ -6,8 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from evalpress.format.checkpoints import without_step
+from evalpress.format.labels import MEANINGS, VARIANT
+from evalpress.format.names import DEFAULT_CONFIGURATION, flatten
+from evalpress.query.ranking.titles import told_apart, without_shared_namespace
 from evalpress.query.selection import SelectedExperiment
 from evalpress.settings.defaults import ModelSettings, Settings
+from evalpress.store.snapshots import Snapshot
 
 # Only those who serve a model. An owner's name, as in alice/llama-ft, tells two models apart.
 _PROVIDER = re.compile(
@@ -38,27 +42,87 @@ def contenders_of(experiments: Iterable[SelectedExperiment], settings: Settings)
     """By experiment id."""
     known = {model_key(alias): name for name, model in settings.models.items() for alias in (*model.aliases, name)}
     by_id = {each.id: each for each in sorted(experiments, key=lambda each: each.id)}
-    found = {name: _contender(each, known, settings.models) for name, each in by_id.items()}
+    named = {name: _named(each.newest) for name, each in by_id.items()}
+    found = {name: _contender(each, named[name].stem, known, settings.models) for name, each in by_id.items()}
+    found = {name: _with_labels(found[name], labels) for name, labels in _telling_labels(found, named).items()}
     for rivals in _sharing_a_cell(found, by_id):
         names = [name.rpartition("/")[2] for name in rivals]
         for name, short in zip(rivals, names, strict=True):
             label = without_step(short if len(set(names)) == len(names) else name)
             found[name] = found[name]._replace(key=("", label), title=label)
-    titles: dict[tuple[str, str], str] = {}
+    titles = _titles(found, settings)
+    return {name: each._replace(title=titles[each.key]) for name, each in found.items()}
+
+
+def _titles(found: Mapping[str, Contender], settings: Settings) -> dict[tuple[str, str], str]:
+    rows = {each.key: each for each in reversed(list(found.values()))}
+    short = without_shared_namespace(each.title for each in rows.values())
+    titles = {key: short[each.title] for key, each in rows.items()}
+    for name in sorted(found.keys() & settings.experiments.keys(), reverse=True):
+        titles[found[name].key] = settings.experiments[name].title or titles[found[name].key]
+    return told_apart(titles, lambda key: rows[key].model, lambda key: rows[key].experiment_id)
+
+
+class _Named(NamedTuple):
+    """An experiment's name, taken apart."""
+
+    stem: str
+    """Without the labels that it spells."""
+    labels: Mapping[str, str]
+    spelled: set[str]
+    owners: set[str]
+    """The labels that are no settings. Settings often differ between benchmarks, without making another row."""
+
+
+def _named(run: Snapshot) -> _Named:
+    stem = run.checkpoint.series if run.checkpoint else run.experiment_id.rpartition("/")[2] or run.experiment_id
+    labels = {name: value for name, value in run.labels.items() if name not in MEANINGS}
+    spelled = set()
+    for name in sorted(labels, key=lambda name: (name != VARIANT, name), reverse=True):
+        if (words := _in_words(name, labels[name])) == stem:
+            spelled.add(name)
+            stem = DEFAULT_CONFIGURATION
+        elif stem.endswith((f"-{words}", f",{words}")):
+            spelled.add(name)
+            stem = stem[: -len(words) - 1]
+    settings = run.identity.labelling.settings if labels else None
+    return _Named(stem, labels, spelled, labels.keys() - (settings or {}).keys())
+
+
+def _in_words(name: str, value: str) -> str:
+    return flatten(value) if name == VARIANT else f"{flatten(name)}={flatten(value)}"
+
+
+def _telling_labels(found: Mapping[str, Contender], named: Mapping[str, _Named]) -> dict[str, dict[str, str]]:
+    """Each experiment's labels that tell it from others of its model, on whichever benchmark those are."""
+    kin: defaultdict[object, list[str]] = defaultdict(list)
     for name, contender in found.items():
-        if title := name in settings.experiments and settings.experiments[name].title:
-            titles.setdefault(contender.key, title)
-    return {name: each._replace(title=titles.setdefault(each.key, each.title)) for name, each in found.items()}
+        kin[contender.key].append(name)
+    telling = {}
+    for names in kin.values():
+        candidates = {label for name in names for label in (*named[name].spelled, *named[name].owners)}
+        differing = [each for each in candidates if len({named[name].labels.get(each) for name in names}) > 1]
+        for name in names:
+            telling[name] = {each: named[name].labels[each] for each in differing if each in named[name].labels}
+    return {name: telling[name] for name in found}
+
+
+def _with_labels(contender: Contender, labels: Mapping[str, str]) -> Contender:
+    names = sorted(labels, key=lambda name: (name != VARIANT, name))
+    if not (words := ", ".join(_in_words(name, labels[name]) for name in names)):
+        return contender
+    model, configuration = contender.key
+    title = words if contender.title == DEFAULT_CONFIGURATION else f"{contender.title} · {words}"
+    return contender._replace(key=(model, f"{configuration} {words}"), title=title)
 
 
 def _contender(
-    experiment: SelectedExperiment, known: Mapping[str, str], models: Mapping[str, ModelSettings]
+    experiment: SelectedExperiment, name: str, known: Mapping[str, str], models: Mapping[str, ModelSettings]
 ) -> Contender:
     newest, checkpoint = experiment.newest, experiment.newest.checkpoint
-    name = checkpoint.series if checkpoint else experiment.id.rpartition("/")[2] or experiment.id
     model = without_step(newest.model or "") if checkpoint else newest.model or ""
     usual = known.get(model_key(model)) or known.get(model_key(name))
-    configuration = _without(name, model)
+    configuration = "" if model and name == DEFAULT_CONFIGURATION else _without(name, model)
     shown = (models[usual].title or usual) if usual else _bare(model)
     if configuration is None:  # Its name says nothing of its model, so the name is all that the reader knows it by.
         is_alias = model_key(name) in known

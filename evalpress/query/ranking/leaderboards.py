@@ -12,6 +12,7 @@ from evalpress.query.measure_names import AMOUNT_UNITS, PASS_RATE, RATES, prefer
 from evalpress.query.measures.headline import Metric, metric_of, settings_for
 from evalpress.query.measures.measure import Measure
 from evalpress.query.ranking.contenders import Contender, contenders_of, model_key
+from evalpress.query.ranking.titles import told_apart, without_shared_namespace
 from evalpress.query.selection import SelectedExperiment, Selection
 from evalpress.settings.defaults import GroupSettings, Settings
 
@@ -65,6 +66,9 @@ class Leaderboards:
                 found[benchmark].append(experiment)
         self.benchmarks = dict(sorted(found.items()))
         """The experiments on each."""
+        short = without_shared_namespace(self.benchmarks)
+        titles = {name: settings.groups.get(name, GroupSettings()).title or short[name] for name in short}
+        self._titles = told_apart(titles, lambda name: name)
         self._metrics: dict[tuple[str, str | None], Metric | None] = {}
         self._rankings: dict[tuple[str, Metric | None, StepChoice, bool], Ranking] = {}
 
@@ -136,7 +140,8 @@ class Leaderboards:
         return Ranking(benchmark, self.title_of(benchmark), metric, placings, most, places)
 
     def title_of(self, benchmark: str) -> str:
-        return self._settings.groups.get(benchmark, GroupSettings()).title or benchmark or "Experiments"
+        title = self._titles.get(benchmark) or self._settings.groups.get(benchmark, GroupSettings()).title
+        return title or benchmark or "Experiments"
 
     def unmatched_settings(self) -> Iterator[str]:
         """A warning for each that names nothing in the selection."""

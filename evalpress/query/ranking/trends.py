@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from evalpress.format.rows import Row
 from evalpress.query import stats
 from evalpress.query.figures import by_eval, values_by_eval
 from evalpress.query.measures.headline import Metric
-from evalpress.query.measures.measure import Measure
+from evalpress.query.measures.measure import Measure, mean_of_repeats
 from evalpress.query.measures.totals import reported_measures
+from evalpress.query.pools import pooled_with
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing
 from evalpress.query.selection import SelectedExperiment, task_of
 from evalpress.store.snapshots import Snapshot
@@ -47,8 +49,15 @@ def history(experiment: SelectedExperiment, newest_first: Sequence[Snapshot], me
         return []
     if now.source == "attempts":
         return list(_standings(experiment, newest_first[::-1], now))
-    totals = ((snapshot, each) for snapshot in reversed(newest_first) for each in reported_measures(snapshot))
-    return [HistoryPoint(snapshot, each, 0) for snapshot, each in totals if each[:2] == metric[:2]]
+    return list(_total_standings(newest_first[::-1], metric))
+
+
+def _total_standings(oldest_first: Sequence[Snapshot], metric: Metric) -> Iterator[HistoryPoint]:
+    pool: dict[str | None, Measure] = {}
+    for snapshot in oldest_first:
+        if total := next((each for each in reported_measures(snapshot) if each[:2] == metric[:2]), None):
+            pool = pooled_with(pool, snapshot, total)
+            yield HistoryPoint(snapshot, mean_of_repeats(list(pool.values())), 0)
 
 
 def _standings(
@@ -57,6 +66,7 @@ def _standings(
     """Running sums, since a thousand reruns of one eval must not each cost a pass over all."""
     tasks = experiment.benchmark_rows.keys() - {experiment.group}
     means: dict[str, float] = {}
+    pools: dict[str, dict[str | None, list[Row]]] = {}
     total = squares = fractions = 0.0
 
     def count(value: float, times: int) -> None:
@@ -71,6 +81,9 @@ def _standings(
             if tasks
             else by_eval(rows)
         )
+        for name, tries in evals.items() if pools or snapshot.repeat else ():
+            pools[name] = pooled_with(pools.get(name, {}), snapshot, tries)
+            evals[name] = [row for each in reversed(pools[name].values()) for row in each]
         values = values_by_eval(evals, now.name)
         for name in evals.keys() & means.keys():
             count(means.pop(name), -1)

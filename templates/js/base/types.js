@@ -26,11 +26,12 @@
  * @property {string | null} model
  */
 
-/** @typedef {SnapshotHeader & {lists: [pack: string, firstEval: string][]}} ListSource */
+/** @typedef {SnapshotHeader & {labels: Record<string, string>, lists: [pack: string, firstEval: string][]}} ListSource */
 
 /**
  * @typedef {object} RunSummary
  * @property {Record<string, Json>} settings
+ * @property {string | null} path The input that it was converted from.
  * @property {[commit: string, repository: string | null] | null} origin
  * @property {number} evals
  * @property {string} result Its size and its headline figure, in words.

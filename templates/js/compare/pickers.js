@@ -25,6 +25,27 @@ function runNamer({ snapshots }) {
     minutes.get(moment(startedAt)) === 1 ? moment(startedAt) : startedAt;
 }
 
+/** Gives the labels in which a run differs from others of its experiment. @param {CatalogueExperiment} experiment */
+function labeller({ snapshots }) {
+  const names = [...new Set(snapshots.flatMap((run) => Object.keys(run.labels)))];
+  const differing = names.filter((name) => new Set(snapshots.map((run) => run.labels[name])).size > 1);
+  return (/** @type {CatalogueSnapshot} */ run) => labelWords(run, differing);
+}
+
+/** @param {CatalogueSnapshot} run @param {string[]} names */
+function labelWords({ labels }, names) {
+  return names.filter((name) => labels[name]).map((name) => `${name}=${labels[name]}`);
+}
+
+/** The labels that all of a side's runs share, and the path of a single one. @param {Choice} choice */
+function labelLine({ run, sources, totalSources }) {
+  const runs = [...new Set([...sources, ...totalSources])];
+  const isShared = (/** @type {string} */ name) => runs.every((each) => each.labels[name] === run.labels[name]);
+  const names = Object.keys(run.labels).filter((name) => name !== "benchmark" && isShared(name));
+  const words = [...labelWords(run, names), runs.length === 1 && run.path].filter(Boolean);
+  return runs.length > 0 && words.length > 0 && el("p", "side-labels", words.join(" · "));
+}
+
 /** @param {Choice} choice */
 function fullName({ key, experiment, run, sources, totalSources }) {
   const [when, runs] = [runNamer(experiment)(run), new Set([...sources, ...totalSources]).size];
@@ -49,7 +70,7 @@ function sidePicker(catalogue, label, choice, isOffered, offersPrevious, choose)
   const isPrevious = key === PREVIOUS;
   const option = (/** @type {string} */ value, /** @type {string} */ text) => el("option", { value }, text);
   const change = (/** @type {any} */ event) => choose(event.target.value);
-  const nameOf = runNamer(experiment);
+  const [nameOf, labelsOf] = [runNamer(experiment), labeller(experiment)];
 
   const experiments = el(
     "select",
@@ -72,14 +93,14 @@ function sidePicker(catalogue, label, choice, isOffered, offersPrevious, choose)
     option(experiment.key, `Current · ${experiment.result}`),
     experiment.snapshots
       .filter((run) => run.key === key || isOffered(experiment, run))
-      .map((run) => option(run.key, `${nameOf(run)} · ${run.result}`)),
+      .map((run) => option(run.key, [nameOf(run), ...labelsOf(run), run.result, run.path].filter(Boolean).join(" · "))),
   );
   runs.value = key;
   return el(
     "div",
     "side",
     el("label", { for: experiments.id }, label),
-    el("div", {}, experiments, runs, fullName(choice)),
+    el("div", {}, experiments, runs, fullName(choice), labelLine(choice)),
   );
 }
 

@@ -4,6 +4,7 @@ import { loadTotals } from "../data/catalogue.js";
 import { benchmarkOf } from "../data/measures.js";
 import { loadPack } from "../data/packs.js";
 import { loadEvals } from "../data/rows.js";
+import { mean, standardError, tCritical, Z_95 } from "../statistics/estimates.js";
 import { PREVIOUS } from "./choices.js";
 
 /** @import { Row, Total } from "../base/types.js" */
@@ -28,14 +29,26 @@ export async function loadSide(choice, other) {
     const name = benchmarkOf(id, group, (task) => totals.has(task));
     if (!benchmarks.has(name)) benchmarks.set(name, { evals: new Map(), totals: [] });
     benchmarks.get(name)?.evals.set(id, tries);
-    givers.add(tries[0]?.source);
+    for (const row of tries) givers.add(row.source);
   }
   for (const results of benchmarks.values()) {
     // One run's totals would mislead where other runs give attempts too.
-    const run = results.totals[0]?.run;
-    if (givers.has(run) && [...results.evals.values()].some(([row]) => row?.source !== run)) results.totals = [];
+    const runs = results.totals.map((total) => total.run);
+    const hasOthers = [...results.evals.values()].some((tries) => tries.some((row) => !runs.includes(row.source)));
+    results.totals = hasOthers && runs.some((run) => givers.has(run)) ? [] : meansOfRepeats(results.totals);
   }
   return { group, benchmarks };
+}
+
+/** One total of each name. Its error is widened as `Measure.widened_stderr` is. @param {Total[]} totals */
+function meansOfRepeats(totals) {
+  const newest = totals.filter((total, at) => totals.findIndex(({ name }) => name === total.name) === at);
+  return newest.map((total) => {
+    const values = totals.filter(({ name }) => name === total.name).map(({ value }) => value);
+    if (new Set(values).size === 1) return total;
+    const stderr = ((standardError(values) ?? 0) * tCritical(values.length - 1)) / Z_95;
+    return { ...total, value: mean(values), stderr };
+  });
 }
 
 /** Those that a run ran and, if it never finished, those that it did not get to. @param {Choice} choice */

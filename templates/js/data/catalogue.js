@@ -2,6 +2,7 @@
 
 import { pageData } from "../base/site.js";
 import { loadPack } from "./packs.js";
+import { standingTest } from "./rows.js";
 
 /** @import { Benchmark, Catalogue, CatalogueSnapshot, Total } from "../base/types.js" */
 
@@ -15,17 +16,18 @@ export async function loadBenchmarks() {
   return new Map(await loadPack((await loadCatalogue()).benchmarks));
 }
 
-/** Each benchmark's totals, from the first run that has any. @param {CatalogueSnapshot[]} runs */
+/** Each benchmark's totals, from the first run that has any, or from each repeat. @param {CatalogueSnapshot[]} runs */
 export async function loadTotals(runs) {
   const packed = await Promise.all(
     runs.map(async ({ totals }) => (totals ? (await loadPack(totals[0]))[totals[1]] : [])),
   );
   /** @type {Map<string, Total[]>} */
   const found = new Map();
+  const stands = standingTest();
   for (const [at, run] of runs.entries()) {
     for (const [benchmark, name, value, stderr] of packed[at]) {
-      const totals = found.get(benchmark) ?? [];
-      if ((totals[0]?.run ?? run) === run) found.set(benchmark, [...totals, { run, benchmark, name, value, stderr }]);
+      if (stands(run, benchmark))
+        found.set(benchmark, [...(found.get(benchmark) ?? []), { run, benchmark, name, value, stderr }]);
     }
   }
   return found;

@@ -31,15 +31,34 @@ async function loadRowPack(source, pack) {
   }));
 }
 
-/** Each eval's attempts, from the first source that has it. @param {ListSource[]} sources */
+/**
+ * Makes a test of whether a run stands for an eval or a benchmark, to be asked of the newest run first.
+ * It mirrors `newest_of` in evalpress/query/pools.py.
+ */
+export function standingTest() {
+  /** @type {Map<string, {last: ListSource, stands: boolean, repeats: (string | undefined)[]}>} */
+  const seen = new Map();
+  return (/** @type {ListSource} */ source, /** @type {string} */ name) => {
+    const newer = seen.get(name);
+    if (newer?.last === source) return newer.stands;
+    const [repeat, repeats] = [source.labels.repeat, newer?.repeats ?? []];
+    const stands = repeats.every((other) => repeat && other && other !== repeat);
+    seen.set(name, { last: source, stands, repeats: [...new Set([...repeats, repeat])] });
+    return stands;
+  };
+}
+
+/** Each eval's attempts, from the first source that has it, or from each repeat. @param {ListSource[]} sources */
 export async function loadEvals(sources) {
   const loading = sources.map((source) => Promise.all(source.lists.map(([pack]) => loadRowPack(source, pack))));
   /** @type {Map<string, Row[]>} */
   const evals = new Map();
-  for (const row of (await Promise.all(loading)).flat(2)) {
+  const stands = sources.length > 1 ? standingTest() : () => true;
+  const runs = (await Promise.all(loading)).map((packs) => packs.flat().filter((row) => stands(row.source, row.id)));
+  for (const row of runs.reverse().flat()) {
     const tries = evals.get(row.id);
-    if (!tries) evals.set(row.id, [row]);
-    else if (tries[0]?.source === row.source) tries.push(row);
+    if (tries) tries.push(row);
+    else evals.set(row.id, [row]);
   }
   return sources.length > 1 ? new Map(inNaturalOrder([...evals], ([id]) => id)) : evals;
 }

@@ -60,6 +60,14 @@ export function attemptColumns(list, listKey) {
     value: (row) => row.attempt,
     text: (row) => String(row.attempt),
   });
+  /** @type {Column<Listed>} */
+  const repeats = {
+    key: "repeat",
+    name: "Repeat",
+    className: "number c-score",
+    value: ({ row }) => Date.parse(row.source.startedAt),
+    cell: ({ row }) => el("td", "number", row.source.labels.repeat),
+  };
   const scores = tellingScores(list).map((name) => {
     const value = (/** @type {Row} */ row) => scoreOf(row, name);
     return numberColumn({ key: `score-${name}`, name, value, text: (row) => scoreText(value(row)) }, "c-score");
@@ -84,6 +92,7 @@ export function attemptColumns(list, listKey) {
       value: (listed) => listed.place,
       cell: ({ row }) => el("td", { title: row.id }, el("a", { href: linkOf(row) }, row.id)),
     },
+    ...(hasAny((row) => row.source.labels.repeat) ? [repeats] : []),
     ...(hasAny((row) => row.attempt) ? [tries] : []),
     ...glimpse("Question", QUESTION),
     ...glimpse("Answer", ANSWER),
