@@ -12,10 +12,12 @@ from evalpress.query.figures import by_eval
 from evalpress.query.measure_names import RATES
 from evalpress.query.measures.difference import Difference, Judgement, corrected, overall
 from evalpress.query.measures.headline import Metric, metric_of, settings_for
+from evalpress.query.pools import last_round
 from evalpress.query.results import Results
-from evalpress.query.selection import SelectedExperiment, matches, select_snapshot, standing_before
+from evalpress.query.selection import SelectedExperiment, matches, standing, standing_before
 from evalpress.query.stats import mean
 from evalpress.settings.defaults import GroupSettings
+from evalpress.store.reader import Experiment
 from evalpress.store.snapshots import Snapshot
 
 CHANGES = ("broke", "worsened", "now_errored", "now_failed", "fixed", "improved", "added", "missing", "not_graded")
@@ -150,18 +152,16 @@ def newest_pairs(
     evals: Sequence[str] = (),
     focus: Focus | None = None,
 ) -> list[Pair]:
-    """Each experiment's newest snapshot in `results` against the standing before it, which may be in `history`."""
+    """Each experiment's newest run or pool in `results` against the standing before it, which may be in `history`."""
     pairs = []
     for experiment in results.experiments.values():
         if matches(experiment.id, experiments):
-            newest, *older = experiment.snapshots
-            earlier = {snapshot.recency: snapshot for snapshot in (*_earlier(newest, history), *older)}
-            new = select_snapshot(newest, evals)
-            base = (
-                standing_before(new, [earlier[key] for key in sorted(earlier, reverse=True)], evals)
-                if earlier
-                else None
-            )
+            own = last_round(experiment.snapshots)
+            known = {each.recency: each for each in (*_earlier(own[-1], history), *experiment.snapshots)}
+            runs = [known[key] for key in sorted(known, reverse=True)]
+            size = max(len(own), len(last_round(runs)))  # Its fellow repeats may have gone into the history already.
+            new = standing(Experiment(experiment.id, runs[:size]), evals)
+            base = standing_before(new, runs[size:], evals) if runs[size:] else None
             pairs.append(Pair(base, new, focus or Focus()))
     return pairs
 

@@ -58,7 +58,11 @@ def experiment_report(
 def ran(experiment: SelectedExperiment) -> str:
     earlier = len(experiment.parts) - 1
     unfinished = ", unfinished" if experiment.newest.completed_at is None else ""
-    others = f", with evals from {wording.plural(earlier, 'earlier run')}" if earlier else ""
+    others = f", with {'evals' if experiment.rows else 'totals'} from {wording.plural(earlier, 'earlier run')}" * bool(
+        earlier
+    )
+    if experiment.repeats > 1:
+        others = f", {experiment.repeats:,} repeats pooled"
     return f"{wording.moment(experiment.newest.start)} UTC{unfinished}{others}"
 
 

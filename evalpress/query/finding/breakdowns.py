@@ -72,7 +72,7 @@ def slices_of(leaderboards: Leaderboards, field: str, step: StepChoice = "last")
     """By benchmark and value, and within those in the leaderboard's order."""
     experiments = leaderboards.selection.experiments
     values = {
-        name: {(each.id, each.attempt): values_of(each, field) for each in experiment.attempts()}
+        name: {each.row: values_of(each, field) for each in experiment.attempts()}
         for name, experiment in experiments.items()
     }
     buckets = Buckets(value for attempts in values.values() for each in attempts.values() for value in each)
@@ -106,17 +106,17 @@ def paired_slices(pair: Pair, field: str) -> list[PairedSlice]:
     return [PairedSlice(label, pair.new.id, each) for (label, _), each in zip(slices, differences, strict=True)]
 
 
-def _slices(experiment: SelectedExperiment, metric: Metric, labels: dict[tuple[str, int], set[str]]) -> Iterator[Slice]:
+def _slices(experiment: SelectedExperiment, metric: Metric, labels: dict[Row, set[str]]) -> Iterator[Slice]:
     rows = experiment.benchmark_rows.get(metric.benchmark, [])
     members: defaultdict[str, list[Row]] = defaultdict(list)
     for row in rows:
-        for label in labels[row[:2]]:
+        for label in labels[row]:
             members[label].append(row)
     for label, own in members.items():
         measure = _measure(own, metric)
         # Each rest costs a pass over all rows, and among so many slices some would stand out by chance.
         is_compared = measure and len(members) <= _MOST_COMPARED
-        rest = _measure([row for row in rows if label not in labels[row[:2]]], metric) if is_compared else None
+        rest = _measure([row for row in rows if label not in labels[row]], metric) if is_compared else None
         from_rest = _from_rest(measure, rest) if measure and rest else None
         yield Slice(label, experiment.id, metric, len({row.id for row in own}), len(own), measure, from_rest)
 
