@@ -9,7 +9,8 @@ from typing import Any
 from evalpress.fields import as_text
 
 _SIZE = 32
-_ROW_NUMBER = re.compile(r"\D{0,9}\d+")
+_SAYS_LITTLE = re.compile(r"\D{0,9}\d*")
+"""An id such as `q17`, which any benchmark may have."""
 
 
 class Questions:
@@ -29,7 +30,7 @@ class Questions:
 
     def observe(self, record: Mapping[str, Any], events: list[Any] | None) -> None:
         question = record["evalpress"].get("input") or _first_message(events) or record.get("description")
-        if not question and not _ROW_NUMBER.fullmatch(str(record["id"])):
+        if not question and not _SAYS_LITTLE.fullmatch(str(record["id"])):
             question = record["id"]
         number = zlib.crc32(as_text(question).strip().encode(errors="replace")) if question else self._limit
         if number < self._limit:

@@ -45,10 +45,20 @@ class Arrival:
         return named | {"converter": format.version, "options": options}
 
     @cached_property
+    def _selection(self) -> str:
+        """The options that pick one part of the file, such as a sheet."""
+        picked = [self.source["options"].get("format", {}).get(name) for name in self.job.format.selecting_options]
+        return str(picked) if any(picked) else ""
+
+    @property
+    def place(self) -> str:
+        """Its path, down to the part of the file that is read."""
+        return self.path.relative + self._selection
+
+    @cached_property
     def digest(self) -> str:
         """The same wherever the input lies, whatever it is called, and whether or not it is gzipped."""
-        selection = [self.source["options"].get("format", {}).get(name) for name in self.job.format.selecting_options]
-        digest = hashlib.sha256(str(selection).encode() if any(selection) else b"")
+        digest = hashlib.sha256(self._selection.encode())
         for name, file in (each for source in (self.job.source, *self.job.companions) for each in _files(source, "")):
             digest.update(f"\0{name}\0".encode(errors="surrogateescape"))
             with file.open() as stream:

@@ -68,6 +68,6 @@ class Orphans:
         """The likeliest stored attempt of that eval. Its last new one takes all that are left, so no link is lost."""
         eval_id, number = key
         left = self._by_eval.get(eval_id, [])
-        left.sort(key=lambda it: (it[1][0] is not earlier, it[1][1].facts[:4] != facts[:4], it[0] != number))
+        left.sort(key=lambda it: (it[1][0] is not earlier, it[1][1].facts[:3] != facts[:3], it[0] != number))
         self._to_come[eval_id] -= 1
         return [left.pop(0)[1] for _ in left[: 1 if self._to_come[eval_id] else None]]

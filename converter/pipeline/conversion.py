@@ -197,7 +197,7 @@ class _Conversion:
 
     def _novelty(self, arrival: Arrival) -> int:
         """Inputs that have stayed where they were go first, so that no other is taken for their run having moved."""
-        known = self._index.find("path", mark(arrival.path.relative))
+        known = self._index.find("path", mark(arrival.place))
         try:
             return 0 if any(each.key.file == arrival.digest for each in known) else 1 if known else 2
         except (InputError, OSError):
@@ -237,7 +237,7 @@ class _Conversion:
         """All that the input gave, if that is known without reading it."""
         found = [
             run
-            for run in self._index.find("path", mark(arrival.path.relative))
+            for run in self._index.find("path", mark(arrival.place))
             if run.key.file == arrival.digest and run not in self._claimed
             if all(run.source.get(name) == arrival.source[name] for name in ("format", "converter", "options"))
         ]

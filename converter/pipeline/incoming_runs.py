@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 
 from converter.authoring.digests import content_of
 from converter.authoring.options import Options
@@ -16,12 +15,12 @@ from converter.pipeline.arrivals import Arrival
 from converter.pipeline.grading.grades import Grader
 from converter.pipeline.labels.folder_labels import step_in_path
 from converter.pipeline.labels.released_links import with_released_markers
-from converter.pipeline.stored_runs import AttemptKey, AttemptOutline, facts_of
+from converter.pipeline.stored_runs import AttemptKey, AttemptOutline, answer_in, facts_of
 from evalpress.fields import Json, mapping, present
 from evalpress.format.checkpoints import checkpoint_in, step_in, without_step
 from evalpress.format.identity import Identity, Linking, identity_of
 from evalpress.format.labels import Labelling, settings_as_labels, step_text
-from evalpress.format.names import DEFAULT_CONFIGURATION, Name, first_name, shots_part, with_part
+from evalpress.format.names import DEFAULT_CONFIGURATION, Name, first_name, with_part
 from evalpress.format.run_keys import RunKey, key_from
 from evalpress.format.times import format_time, parse_time
 from evalpress.wording import plural, some
@@ -88,21 +87,20 @@ class IncomingRun:
                 record["attempt"] = number
             yield pending
 
+    def locator_of(self, pending: Pending) -> str | None:
+        """The one that the input gives the attempt, unless it leads to another run here."""
+        given: str | None = pending.record.get("locator")
+        return None if self.lost_its_links and given == self.identity.linking.locator(*pending.key) else given
+
     def outlines(self, kept_numbers: Mapping[tuple[str, str], int]) -> dict[AttemptKey, AttemptOutline]:
         """Its attempts as they would be stored."""
-        return self._outlined(kept_numbers) if kept_numbers else self._plain_outlines
-
-    @cached_property
-    def _plain_outlines(self) -> dict[AttemptKey, AttemptOutline]:
-        return self._outlined({})
-
-    def _outlined(self, kept_numbers: Mapping[tuple[str, str], int]) -> dict[AttemptKey, AttemptOutline]:
         grader, outlines = self.grader(), {}
         for pending in self.numbered(kept_numbers):
             record, extras = pending.record, pending.record["evalpress"]
             grader.grade(record, pending.scores)
-            links = tuple(filter(None, (record.get("locator"), *(extras.get("aliases") or ()))))
-            outlines[pending.key] = AttemptOutline("", links, facts_of(record), tuple(extras.get("attached") or ()))
+            links = tuple(filter(None, (self.locator_of(pending), *(extras.get("aliases") or ()))))
+            attached, answer = tuple(extras.get("attached") or ()), answer_in(record, pending.artifacts.get("events"))
+            outlines[pending.key] = AttemptOutline("", links, facts_of(record), attached, answer)
         return outlines
 
 
@@ -164,11 +162,9 @@ def _labelling(declared: DeclaredSnapshot, declared_id: str) -> Labelling:
     group, slash, name = declared_id.rpartition("/")
     named_step = None if declared.verbatim else step_in(name)
     step = named_step if declared.step is None else declared.step
-    if not declared.verbatim and (shots_part(declared.shots) or step != named_step):
-        name = with_part(
-            (without_step(name) or DEFAULT_CONFIGURATION) if named_step is not None else name,
-            shots_part(declared.shots),
-        )
+    if not declared.verbatim and (declared.shots or step != named_step):
+        stem = name if named_step is None else without_step(name) or DEFAULT_CONFIGURATION
+        name = with_part(stem, f"{declared.shots}shot" if declared.shots else None)
         name = name if step is None else with_part(name, f"step{step_text(step)}")
     said = {
         "benchmark": group,
@@ -176,7 +172,7 @@ def _labelling(declared: DeclaredSnapshot, declared_id: str) -> Labelling:
         "model": declared.model,
         "series": declared.series,
         "step": None if step is None else step_text(step),
-        "shots": shots_part(declared.shots) and str(declared.shots),
+        "shots": declared.shots,
         **declared.labels,
     }
     labels = {label: str(value) for label, value in said.items() if value}
@@ -206,7 +202,7 @@ def _key(
         content=content_of(declared, attempts.digests),
         file=arrival.digest,
         name=arrival.job.source.name,
-        path=arrival.path.relative,
+        path=arrival.place,
         own_start=format_time(start) if start else None,
         path_time=format_time(arrival.path_time) if arrival.path_time else None,
     )

@@ -32,7 +32,8 @@ class InputPath(NamedTuple):
 
     def holds_too(self, relative: str) -> bool:
         """Whether something lies at another stored path."""
-        return any(os.path.exists(folder / relative) for folder in {self.base, self.anchor or self.base})
+        anchors = () if self.anchor in (None, self.base) else Path(self.whole).parents
+        return any(os.path.exists(folder / relative) for folder in (self.base, *anchors))
 
 
 class InputPaths:

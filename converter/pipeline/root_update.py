@@ -68,6 +68,8 @@ class Placer:
     def place(self, incoming_runs: list[IncomingRun], change: StagedChange) -> list[Placed]:
         pairs, dissolved = self._matcher.match(incoming_runs)
         incoming_runs, markers = self._without_removed(incoming_runs, pairs)
+        for each in incoming_runs:
+            each.lost_its_links = bool({*self._index.linked_as(each.identity.linking)} - {pairs.get(each), *dissolved})
         is_regrouped = len(incoming_runs) > len(pairs) or bool(dissolved)
         reread = [old for new, old in pairs.items() if _is_read_anew(new, old, is_regrouped=is_regrouped)]
         same = {
@@ -163,7 +165,7 @@ class Placer:
         are_read_alike = old.source.get("options") == new.source.get("options")
         contents = (*old.key.earlier, old.key.content, *new.key.earlier, new.key.content) if are_read_alike else ()
         key, source = old.key, old.source
-        if (is_in_charge or is_current) and (old.key.finished or not new.key.finished):
+        if (is_in_charge and old.key.finished) if new.key.finished else (is_in_charge or is_current):
             key = replace(new.key, id=old.key.id or new.key.id, twin=old.key.twin or new.key.twin)
             key = replace(key, date=new.key.date or old.key.date, markers=old.key.markers or new.key.markers)
             source = new.source if is_rewritten or old.key.finished != key.finished else old.source | _where(new)
@@ -234,9 +236,7 @@ class Placer:
         identity, key, name = incoming.identity, incoming.key, incoming.name
         wanted = incoming.own_start if incoming.is_copy and incoming.own_start else true_start
         start = self._index.free_start(name.id, wanted)
-        own = identity.linking
-        # Its links stay, unless they are another run's here.
-        incoming.lost_its_links = bool(own.started_at and self._index.find("link", own[0], format_time(own[1])))
+        incoming.lost_its_links = bool(self._index.linked_as(identity.linking))
         if not incoming.is_copy or incoming.lost_its_links:
             identity = replace(identity, linking=Linking(name.id, format_time(start)))
         if not key.finished:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from converter.pipeline.incoming_runs import IncomingRun
-from converter.pipeline.stored_runs import AttemptKey, Facts, RunIndex, StoredRun
+from converter.pipeline.stored_runs import AttemptKey, AttemptOutline, RunIndex, StoredRun
 from evalpress.fields import Json, mappings
 from evalpress.format.locators import is_same_but_for_masking
 from evalpress.format.models import Total
@@ -14,6 +14,7 @@ from evalpress.format.names import shared_length
 from evalpress.format.times import parse_time
 from evalpress.format.validation import checked
 
+_MOST_CORRECTED = 100
 _MADE_FROM_A_QUESTION = re.compile(r"(.+)-[0-9a-f]{10}")
 
 
@@ -79,12 +80,8 @@ class Matcher:
             ours, theirs = new.identity.labelling.file, old.identity.labelling.file
             names = (ours.keys() & theirs.keys()) - {"benchmark"}
             if all(is_same_but_for_masking(ours[name], theirs[name]) for name in names):
-                outlines = new.outlines({})
-                shared = [
-                    (outlines[key].facts, old.attempts[key].facts) for key in outlines.keys() & old.attempts.keys()
-                ]
-                compared = slice(_is_regraded(new, old), 3)
-                if all(a[compared] == b[compared] for a, b in shared) and (shared or not (outlines and old.attempts)):
+                pairing = Pairing(new, old)
+                if pairing.has_the_same_facts and (pairing.shared or not (len(new.attempts) and old.attempts)):
                     yield old
 
     def _same_attempts(self, new: IncomingRun) -> Iterator[StoredRun]:
@@ -101,9 +98,11 @@ class Matcher:
                     yield old
 
     def _same_path_and_start(self, new: IncomingRun) -> Iterator[StoredRun]:
+        """Even its model may have been corrected, if nothing else can have had this path."""
+        is_sure = new.arrival.path.anchor == new.arrival.path.base and not new.key.harness
         for old in self._at_its_path(new) if new.key.start else ():
-            is_only_run = new.identity.source.get("snapshots") == old.source.get("snapshots") == 1 and old.key.path
-            if old.key.start == new.key.start and (is_only_run or (old.key.path and _is_alike(new, old))):
+            is_only_run = is_sure and new.identity.source.get("snapshots") == old.source.get("snapshots") == 1
+            if old.key.start == new.key.start and old.key.path and (is_only_run or _is_alike(new, old)):
                 yield old
 
     def _read_otherwise(self, new: IncomingRun) -> list[StoredRun]:
@@ -149,25 +148,41 @@ class Pairing:
     """An incoming run's attempts beside a stored run's."""
 
     def __init__(self, new: IncomingRun, old: StoredRun) -> None:
+        self._old, self._is_regraded = old, _is_regraded(new, old)
         stored = old.attempts
         outlines = new.outlines(old.numbers)
+        added, left_out = outlines.keys() - stored.keys(), stored.keys() - outlines.keys()
+        self.shared = [(stored[key], outlines[key]) for key in outlines.keys() & stored.keys()]
+        self.adds_nothing = not added and all(
+            {*now.attached} <= {*was.attached} and {*now.links} <= {*was.links} for was, now in self.shared
+        )
         self.renamed: dict[AttemptKey, AttemptKey] = {}
         """The stored attempts of those whose ids come from a question that has been corrected."""
-        added, left_out = outlines.keys() - stored.keys(), stored.keys() - outlines.keys()
-        is_regraded = _is_regraded(new, old)
-        for key in (
-            sorted(left_out) if new.key.has_path_of(old.key) and len(left_out) <= min(len(stored) // 2, 100) else ()
-        ):
-            same = (each for each in sorted(added - self.renamed.keys()) if _is_corrected(key, each))
-            if found := next((it for it in same if _agrees(stored[key].facts, outlines[it].facts, is_regraded)), None):
-                self.renamed[found] = key
+        if new.key.has_path_of(old.key) and len(left_out) <= min(len(self.shared), _MOST_CORRECTED):
+            for key in sorted(left_out):
+                alike = (each for each in sorted(added - self.renamed.keys()) if _is_corrected(key, each))
+                if found := next((each for each in alike if self._agrees(stored[key], outlines[each])), None):
+                    self.renamed[found] = key
         self.added, self.left_out = added - self.renamed.keys(), left_out.difference(self.renamed.values())
-        shared = [(stored[key], outlines[key]) for key in outlines.keys() & stored.keys()]
-        self.is_overlapping = bool(shared)
-        self.agrees = all(_agrees(was.facts, now.facts, is_regraded) for was, now in shared)
-        self.adds_nothing = not added and all(
-            {*now.attached} <= {*was.attached} and {*now.links} <= {*was.links} for was, now in shared
-        )
+
+    @property
+    def agrees(self) -> bool:
+        return all(self._agrees(was, now) for was, now in self.shared)
+
+    @property
+    def has_the_same_facts(self) -> bool:
+        """Without a look at any text."""
+        compared = slice(self._is_regraded, 3)
+        return all(was.facts[compared] == now.facts[compared] for was, now in self.shared)
+
+    def _agrees(self, stored: AttemptOutline, incoming: AttemptOutline) -> bool:
+        """An attempt that was converted too early may have gained its grade, its times and its answer."""
+        was, now = stored.facts, incoming.facts
+        is_open = was.verdict == "skipped" and (was.scores is None or now.verdict != "skipped")
+        is_graded_alike = self._is_regraded or (was.verdict, was.scores) == (now.verdict, now.scores)
+        is_timed_alike = was.duration == now.duration and len({was.start, now.start} - {None}) < 2
+        is_alike = is_open or (is_graded_alike and is_timed_alike)
+        return is_alike and self._old.answer_of(stored) in (None, incoming.answer)
 
 
 def brings_news(new: IncomingRun, old: StoredRun) -> bool:
@@ -247,14 +262,6 @@ def _differs_in(new: IncomingRun, old: StoredRun, *options: str) -> bool:
 
 def _is_regraded(new: IncomingRun, old: StoredRun) -> bool:
     return _differs_in(new, old, "metric", "passThreshold", "format")
-
-
-def _agrees(was: Facts, now: Facts, is_regraded: bool) -> bool:
-    """An attempt that was converted before it was graded may have gained its grade."""
-    is_open = was.verdict == "skipped" and (was.scores is None or now.verdict != "skipped")
-    is_graded_alike = is_regraded or is_open or (was.verdict, was.scores) == (now.verdict, now.scores)
-    is_timed_alike = was.duration == now.duration and (was.start == now.start or not (was.start and now.start))
-    return is_graded_alike and was.answer == now.answer and (is_open or is_timed_alike)
 
 
 def _is_corrected(was: AttemptKey, now: AttemptKey) -> bool:

@@ -36,7 +36,9 @@ def settle(
     arrivals = _take_instructions(converted)
     located = _suggest(index, arrivals)
     _keep_released_links([placed for each in converted for placed in each.placed], index)
-    own = {run.snapshot: run for run in index if run.path}
+    # A rehearsal has left its runs where they were staged.
+    headers = {run: Snapshot(root / run.path, run.snapshot.record) for run in index if run.path}
+    own = {snapshot: run for run, snapshot in headers.items()}
     touched = {placed.run for each in converted for placed in each.placed}
     edits = {
         snapshot: run.identity for snapshot, run in own.items() if run in touched or run.identity != snapshot.identity
@@ -45,7 +47,8 @@ def settle(
     if isinstance(change, RootChange) and plan:
         carry_out(plan, list(own), change)
     for _, result, placed in converted:
-        result.snapshots = [_reported(each, plan.get(each.run.snapshot), root) for each in placed if each.run.path]
+        runs = ((each, headers[each.run]) for each in placed if each.run.path)
+        result.snapshots = [_reported(each, plan.get(header, header), root) for each, header in runs]
         report.inputs.append(result)
     if any(each.action != "unchanged" for each in report.snapshots):
         report.reading, report.patterns = describe([located[run] for run in arrivals if run in located])
@@ -104,8 +107,8 @@ def _keep_released_links(placed: Sequence[Placed], index: RunIndex) -> None:
         taken.add(linking)
 
 
-def _reported(placed: Placed, relabelled: Snapshot | None, root: Path) -> ConvertedSnapshot:
-    run, now = placed.run, relabelled or placed.run.snapshot
+def _reported(placed: Placed, now: Snapshot, root: Path) -> ConvertedSnapshot:
+    run = placed.run
     is_renamed = (now.experiment_id, now.labels) != (run.snapshot.experiment_id, run.snapshot.labels)
     count = len(run.attempts) if run.source.get("isMerged") or "attempts" not in run.source else run.source["attempts"]
     return ConvertedSnapshot(

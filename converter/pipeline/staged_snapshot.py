@@ -149,8 +149,7 @@ class SnapshotStager:
         if self._around.orphans:
             predecessors += self._around.orphans.take(key, facts_of(record), earlier)
         links = [link for _, each in predecessors for link in each.links]
-        given, own = record.get("locator"), self._incoming.identity.linking
-        if given and self._incoming.lost_its_links and given == own.locator(*key):
+        if "locator" in record and self._incoming.locator_of(pending) is None:
             del record["locator"]
         links += self._carry(pending)
         if links or pending.formerly or "locator" in record or not self._is_as_linked:
@@ -174,7 +173,7 @@ class SnapshotStager:
         new, old = self._incoming, earlier.key
         is_whole = not new.declared.interrupted and len(new.attempts) == new.identity.source.get("attempts")
         is_its_input = old.content in new.key.earlier if new.is_copy else new.key.has_path_of(old)
-        is_overlapping = self._pairing is not None and self._pairing.is_overlapping
+        is_overlapping = new.key.file == old.file or bool(self._pairing and self._pairing.shared)
         return is_whole and is_its_input and is_overlapping and earlier.holds_only_its_input
 
     def _keep_the_rest(self, attempts: BulkWriter, earlier: StoredRun) -> None:

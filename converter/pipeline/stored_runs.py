@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -28,17 +29,24 @@ class Facts(NamedTuple):
     verdict: str
     duration: float
     start: int | None
-    answer: int
     scores: int | None
     """Only where there is no verdict to go by."""
 
 
 def facts_of(record: Mapping[str, Any]) -> Facts:
     start, verdict = record.get("startedAt"), record["verdict"]
-    answer = as_text(mapping(record.get("evalpress")).get("answer"))[:_COMPARED_CHARACTERS]
     scores = row_of(record, "").scores if verdict == "skipped" else ()
     moment = hash(str(start)[:19].replace(" ", "T")) if start else None
-    return Facts(verdict, record.get("durationMs") or 0, moment, hash(answer), hash(scores) if scores else None)
+    return Facts(verdict, record.get("durationMs") or 0, moment, hash(scores) if scores else None)
+
+
+def answer_in(record: Mapping[str, Any], events: Iterable[Any] | None) -> int | None:
+    """A hash of the answer that was scored, or else of the last thing that the model said."""
+    said = (dict(event) for event in reversed(list(events or ())))
+    answer = mapping(record.get("evalpress")).get("answer")
+    if answer is None:
+        answer = next((each.get("text") for each in said if each.get("role") == "assistant"), None)
+    return None if answer is None else hash(as_text(answer)[:_COMPARED_CHARACTERS])
 
 
 class AttemptOutline(NamedTuple):
@@ -49,6 +57,8 @@ class AttemptOutline(NamedTuple):
     """Its locator, and then its aliases."""
     facts: Facts
     attached: tuple[str, ...]
+    answer: int | None = None
+    """A stored attempt's is read only when it is asked for."""
 
 
 @dataclass(eq=False)
@@ -97,6 +107,12 @@ class StoredRun:
                 self.numbers[each.id, key] = each.attempt
         return outlines
 
+    def answer_of(self, outline: AttemptOutline) -> int | None:
+        with suppress(CorruptFileError, TypeError, ValueError):
+            if attempt := self.snapshot.attempt_in(outline.folder):
+                return answer_in(attempt.record, None if "events" in outline.attached else attempt.events())
+        return None
+
     @property
     def holds_only_its_input(self) -> bool:
         """Whether no other file and no program gave it attempts."""
@@ -133,9 +149,12 @@ class RunIndex:
     def find(self, *mark: object) -> list[StoredRun]:
         return list(self._by_mark.get(mark, ()))
 
+    def linked_as(self, linking: Linking) -> list[StoredRun]:
+        return self.find("link", linking.experiment_id, linking.started_at and format_time(linking.started_at))
+
     def free_start(self, experiment_id: str, start: datetime) -> datetime:
         """One at which no run of that experiment lies, and from which no run's locators come."""
-        while self._by_mark.get(("link", *Linking(experiment_id, format_time(start)))):
+        while any(self._by_mark.get((kind, experiment_id, format_time(start))) for kind in ("link", "place")):
             start += timedelta(milliseconds=1)
         return start
 
@@ -148,4 +167,4 @@ def _marks(run: StoredRun) -> Iterator[tuple[object, ...]]:
     born = format_time(identity.linking.started_at)
     starts = {format_time(snapshot.true_start), identity.labelling.guesses.get("date")}
     yield from (("named", name, start) for name in identity.ids for start in starts)
-    yield from [("link", snapshot.experiment_id, format_time(snapshot.start)), ("link", identity.linking[0], born)]
+    yield from [("place", snapshot.experiment_id, format_time(snapshot.start)), ("link", identity.linking[0], born)]

@@ -75,6 +75,16 @@ class SnapshotExtras(Record):
     """What it is a run of. `model`, `benchmark`, `series`, `step` and `repeat` have a meaning."""
     former_ids: list[str] | None = None
     """Experiment ids that the run had before. Commands and the site's addresses still take them."""
+    linked_as: list[str] | None = None
+    """The experiment id and the start from which its locators come, where they are not its own any more."""
+    also_linked_as: list[list[str]] | None = None
+    """More such pairs, each of which gives every attempt an alias."""
+    carries_from: list[str] | None = None
+    """The folders of the runs whose attempts it carries. Without it, they can only be earlier runs beside it."""
+    label_sources: dict[str, Any] | None = None
+    """What each source says of its labels. `labels` and `experimentId` follow from this."""
+    known_by: dict[str, Any] | None = None
+    """The digests by which a conversion knows the run again."""
     known_eval_count: Count | None = None
     """The size of the data set, where its ids are not known."""
     reported: dict[str, Any] | None = None

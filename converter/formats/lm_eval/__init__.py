@@ -147,7 +147,7 @@ def _model(results: Json, arguments: Json, run: Run) -> str | None:
         return str(name)
     backend: str | None = config.get("model")
     if backend and not run.options.model:
-        run.note(f'its arguments name no model, so "{backend}" is used, unless its path tells more.')
+        run.warn(f'its arguments name no model, so "{backend}" is used, unless its path tells more.')
     return backend
 
 

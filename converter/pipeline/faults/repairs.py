@@ -45,8 +45,8 @@ class HeadlessRuns:
             has_its_links = any(linking.locator(*key) in each.links for key, each in stored.attempts.items())
             if has_its_links or is_folder_of(folder, linking.experiment_id):
                 pairing = Pairing(incoming, stored)
-                is_whole = pairing.is_overlapping and not (pairing.added or pairing.left_out)
-                fits = (pairing.is_overlapping or not stored.attempts) if is_at_start else is_whole and not is_dated
+                is_whole = bool(pairing.shared) and not (pairing.added or pairing.left_out)
+                fits = (pairing.shared or not stored.attempts) if is_at_start else is_whole and not is_dated
                 if fits and pairing.agrees:
                     self._folders.remove(folder)
                     return stored

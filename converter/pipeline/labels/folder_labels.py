@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import PurePosixPath
 
 from converter.authoring.questions import Questions
-from converter.pipeline.labels.path_words import PathWords, distinctive, shared_words, stem_of
+from converter.pipeline.labels.path_words import PathWords, distinctive, says_nothing, shared_words, stem_of
 from evalpress.format.checkpoints import step_in, without_step
 from evalpress.format.labels import LONGEST_VALUE, VARIANT, Labelling, is_whole_id, step_text
 from evalpress.format.names import names_of
@@ -127,7 +127,8 @@ def _tell_apart(runs: list[Located], renamed: set[Located]) -> None:
     for run in runs:
         parts = list(PurePosixPath(run.path).parts)
         if run.is_file:
-            parts[-1:] = [stem_of(run.path)] * (label == "model" or run in renamed)
+            stem = stem_of(run.path)
+            parts[-1:] = [stem] * ((label == "model" or run in renamed) and not says_nothing(stem))
         said = {*run.tasks, *(run.now.labels.get(name, "") for name in ("model", "benchmark"))}
         words[run] = PathWords(parts, said, has_step="step" in run.now.labels)
     if len({each.repeat for each in words.values()}) > 1:
@@ -135,9 +136,14 @@ def _tell_apart(runs: list[Located], renamed: set[Located]) -> None:
             run.suggested |= {"repeat": repeat} if (repeat := words[run].repeat) else {}
     if label == VARIANT:
         words = {run: each for run, each in words.items() if not run.labelling.is_pinned}
-    shared = set.intersection(*({*each.parts, *run.above} for run, each in words.items())) if words else set()
-    left = [[part for part in each.parts if part not in shared] for each in words.values()]
-    if len({tuple(each) for each in left}) > 1:
-        is_from_names = label == "model" or not renamed.isdisjoint(words)
-        for run, parts in zip(words, distinctive(left) if is_from_names else left, strict=True):
-            run.suggested[label] = "/".join(parts)[-LONGEST_VALUE:]
+    steps = {run: run.now.labels.get("step") for run in words}
+    by_path = _grouped(words, lambda run: tuple(words[run].parts))
+    # A folder that holds several checkpoints names their series. Otherwise each step is an experiment by itself.
+    is_of_series = any(len({steps[run] for run in each}) > 1 for each in by_path)
+    for rivals in _grouped(words, lambda run: is_of_series or steps[run]):
+        shared = set.intersection(*({*words[run].parts, *run.above} for run in rivals))
+        left = [[part for part in words[run].parts if part not in shared] for run in rivals]
+        if len({tuple(each) for each in left}) > 1:
+            is_from_names = label == "model" or not renamed.isdisjoint(rivals)
+            for run, parts in zip(rivals, distinctive(left) if is_from_names else left, strict=True):
+                run.suggested[label] = "/".join(parts)[-LONGEST_VALUE:]

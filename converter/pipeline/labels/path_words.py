@@ -18,6 +18,7 @@ _WHEN = re.compile(
     re.IGNORECASE,
 )
 _REPEAT = re.compile(rf"{_EDGE}(?:seed|trial|rep|repeat|replicate)[-_ #=]?(\d+){_END}", re.IGNORECASE)
+_NUMBER_IN_A_FOLDER = re.compile(r"(?<![^/])(run|job|build|seed|trial|rep)s?/(?=\d+(?![^/]))", re.IGNORECASE)
 _PACKING = re.compile(r"\.(?:zip|tgz|tar(?:\.\w+)?)$", re.IGNORECASE)
 _EMPTY_WORDS = frozenset(
     [
@@ -46,7 +47,7 @@ class PathWords:
         self.parts: list[str] = []
         self.repeat: str | None = None
         known = {_bare(each) for name in said for each in (name, *name.split("/"))}
-        for part in joined_dates("/".join(parts)).split("/"):
+        for part in _NUMBER_IN_A_FOLDER.sub(r"\1-", joined_dates("/".join(parts))).split("/"):
             if found := _REPEAT.search(part):
                 self.repeat = "-".join(filter(None, (self.repeat, str(int(found[1])))))
             part = _PACKING.sub("", without_step(part) if has_step else part)
@@ -59,6 +60,10 @@ class PathWords:
 def stem_of(path: str) -> str:
     name = PurePosixPath(path.removesuffix(".gz"))
     return name.stem if re.fullmatch(r"\.[A-Za-z]\w*", name.suffix) else name.name
+
+
+def says_nothing(name: str) -> bool:
+    return name.lower() in _EMPTY_WORDS
 
 
 def shared_words(names: Sequence[str]) -> str:

@@ -45,7 +45,7 @@ CASES = {
     "pydantic-evals": Case("report-2026-03-01.json", "heron-1"),
     "ragas": Case("capitals.csv", "capitals", other_ids="geograph"),
     "swebench": Case("run", "heron-1.5"),
-    "table": Case("quiz.csv", "heron-1"),
+    "table": Case("quiz.csv", "heron-1", other_ids="00"),
     "tau-bench": Case("telecom", "heron-1", (r'"llm": "wren-2"', '"llm": "wren-VALUE"')),
     "terminal-bench": Case("run", "heron-1", (r'"agent_kwargs": \{', '"agent_kwargs": {"effort": "VALUE", ')),
 }  # fmt: skip
@@ -55,7 +55,7 @@ RUN_IDS = r'(?:"(?:eval_id|task_id|run_id|evalId|uuid|job_id|trace_id)": ?"|"id"
 def another_run(name, folder, number, *changes):
     """A copy of the format's fixture with ids of its own, and with each (pattern, replacement) applied."""
     case = CASES[name]
-    copy = copy_of(f"{name}/{case.fixture}", folder / str(number))
+    copy = copy_of(f"{name}/{case.fixture}", folder / f"run-{number}")
     own_ids = (f"({case.other_ids or RUN_IDS})\\w", rf"\g<1>{number}")
     for path in sorted(copy.parent.rglob("*"), reverse=True):
         if path.is_file() and path.suffix != ".parquet":
@@ -85,7 +85,8 @@ def test_every_format_takes_part():
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_each_change_gives_other_experiments_in_any_order(name, tmp_path):
+def test_each_change_gives_other_experiments_in_any_order(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     case, chance = CASES[name], random.Random(name)
     model, word = re.escape(case.model), "".join(chance.choices("abcdefgh", k=4))
     changes = [[], [(model, f"{case.model}{word}")], [(model, f"{case.model}-step{chance.randrange(1, 9999)}")]]

@@ -11,8 +11,7 @@ from tests.converter.across_formats.made_up_runs import (
     promptfoo_row,
     sample,
 )
-from tests.converter.rows import convert_rows, row
-from tests.converter.support import all_text, convert_and_open, warnings_of
+from tests.converter.support import all_text, convert_and_open
 
 
 def in_every_order(tmp_path, paths, **options):
@@ -48,7 +47,7 @@ def test_a_renamed_run_is_announced_and_keeps_its_former_id(tmp_path):
     for day, base in enumerate(("acme/7b", "acme/13b")):
         path = lm_eval_results(tmp_path / f"{day}/r.json", f"pretrained={base},peft=tuned", day)
         results = convert_and_open(path, tmp_path / "root")
-    assert results.report.warnings[0].startswith("lm-eval/tuned is now lm-eval/tuned-pretrained=acme-7b,")
+    assert results.report.renamed == [("lm-eval/tuned", "lm-eval/tuned-pretrained=acme-7b")]
     assert [each.former_ids for each in results.snapshots] == [["lm-eval/tuned"]] * 2
 
 
@@ -70,8 +69,8 @@ def test_runs_that_name_no_model_go_by_their_paths_without_dates(tmp_path):
     paths = [lm_eval_results(tmp_path / name, "", day, backend="neox") for day, name in enumerate(names)]
     found = convert_and_open(paths, tmp_path / "root").experiments
     assert {id: len(each.snapshots) for id, each in found.items()} == {
-        "lm-eval/neox-path=small": 2,
-        "lm-eval/neox-path=large": 1,
+        "lm-eval/small": 2,
+        "lm-eval/large": 1,
     }
 
 
@@ -84,7 +83,7 @@ def test_a_new_prompt_temperature_or_key_is_the_same_experiment(tmp_path):
                 tmp_path / f"p{day}.json", [promptfoo_row(0, {"q": "a"}, f"Say {day}")], providers=[provider]
             ),
             lm_eval_results(
-                tmp_path / f"{day}/r.json", f"model=heron,temperature={day}", day, system_instruction=f"Be {day}"
+                tmp_path / f"runs/{day}/r.json", f"model=heron,temperature={day}", day, system_instruction=f"Be {day}"
             ),
             inspect_log(
                 tmp_path / f"i{day}.json",
@@ -136,9 +135,3 @@ def test_a_retry_stands_and_the_log_before_it_fills_its_gaps(status, tmp_path):
     for results in in_every_order(tmp_path, [first, retry]):
         assert outcomes(results) == [("1", "failed"), ("2", "passed")]
         assert [each.completed_at is not None for each in results.snapshots] == [status == "success"]
-
-
-def test_an_undated_file_that_was_edited_is_warned_of(tmp_path):
-    convert_rows(tmp_path, row("a", started_at=None))
-    edited = convert_rows(tmp_path, row("a", "failed", started_at=None))
-    assert "is added as another run of bench/default" in warnings_of(edited)[0]

@@ -1,5 +1,6 @@
 # ruff: noqa: E501
 import json
+import shutil
 from itertools import permutations
 
 import pytest
@@ -54,7 +55,7 @@ def test_checkpoints_with_the_same_answers_are_told_apart_by_their_paths(tmp_pat
     for _ in range(2):
         assert checkpoints(convert_and_open(tmp_path / "in", tmp_path / "root")) == {
             **{f"quiz/heron-step{step}": ("heron", step) for step in (200, 500, 1000)},
-            "quiz/heron": None,
+            "quiz/heron-max_iter=5": None,
         }
     assert len(open_results(tmp_path / "root").snapshots) == 4
 
@@ -80,7 +81,7 @@ def test_a_run_that_an_earlier_revision_joined_is_split_and_keeps_its_links(tmp_
     with monkeypatch.context() as earlier:
         earlier.setattr("converter.authoring.column_names.SHOTS", "unknown")
         earlier.setattr(registry, "REVISION", 0)
-        earlier.setattr("converter.pipeline.conversion.installed_formats", registry.installed_formats.__wrapped__)
+        earlier.setattr("converter.pipeline.input_search.installed_formats", registry.installed_formats.__wrapped__)
         locators = [each.locator for each in convert_and_open(file, tmp_path / "root").attempts()]
     results = convert_and_open(file, tmp_path / "root")
     assert len(results.snapshots) == 2
@@ -92,7 +93,7 @@ def test_a_run_that_an_earlier_revision_joined_is_split_and_keeps_its_links(tmp_
 
 
 def test_a_link_made_without_the_step_opens_in_a_root_that_never_had_it(tmp_path):
-    results = convert_and_open(FIXTURES / "lm-eval/run", tmp_path / "root", step=7)
+    results = convert_and_open(shutil.copytree(FIXTURES / "lm-eval/run", tmp_path / "step7"), tmp_path / "root")
     attempt = next(iter(results.attempts()))
     (former,) = attempt.snapshot.former_ids
     assert results.resolve(compute_locator(former, attempt.snapshot.started_at, attempt.id, 0)).id == attempt.id

@@ -17,6 +17,10 @@ KNOWN_BY = {"run id": {"run_id": "r1"}, "start": {}, "file alone": {"started_at"
 each_way = pytest.mark.parametrize("known_by", KNOWN_BY.values(), ids=KNOWN_BY)
 
 
+def answered(text):
+    return row("a", started_at=None, events=[{"type": "message", "role": "assistant", "text": text}])
+
+
 def locators(results):
     return {(attempt.id, attempt.attempt): attempt.locator for attempt in results.attempts()}
 
@@ -29,9 +33,9 @@ def test_again_from_anywhere_under_any_name_changes_nothing(known_by, tmp_path):
     for name in ("rows.jsonl", "other/renamed.jsonl"):
         again = convert_rows(tmp_path, *rows, name=name)
         assert (actions(again), again.report.change_id) == (["unchanged"], None)
+    assert digests(tmp_path / "root") == before
     (tmp_path / "rows.jsonl").write_text(as_text(*reversed(rows)), encoding="utf-16", newline="\r\n")
     assert actions(convert_and_open(tmp_path / "rows.jsonl", tmp_path / "root", format=SCRIPT)) == ["unchanged"]
-    assert digests(tmp_path / "root") == before
 
 
 @each_way
@@ -51,15 +55,31 @@ def test_a_grown_run_keeps_its_folder_start_and_locators(known_by, tmp_path):
     [
         (row("a", None), row("a", None, scores=[{"name": "right", "value": 1}]), "replaced"),
         (row("a", interrupted=True), row("a", events=[{"type": "thinking", "text": "So."}]), "replaced"),
-        (row("a", interrupted=True), row("a", "failed"), "added"),
-        (row("a", interrupted=True), row("b"), "added"),
-        (row("a", None, started_at=None), row("a", started_at=None), "added"),
-        (row("a", None), row("a", None, scores=[{"name": "bleu", "value": 0.3}]), "added"),
+        (row("a", None, started_at=None), row("a", started_at=None), "replaced"),
+        (row("a"), row("a", "failed"), "replaced"),
+        (row("a", started_at="2026-03-01"), row("a", "failed", started_at="2026-03-01"), "added"),
+        (row("a", started_at="2026-03-01"), row("b", started_at="2026-03-01"), "added"),
+        (answered("6"), answered("7"), "added"),
+        (row("a", started_at=None), answered("7"), "replaced"),
+        (row("a", started_at=None), row("a", started_at=None, fields={"durationMs": 7}), "added"),
+        (row("a", started_at=None), row("a", started_at=None, fields={"description": "Mended"}), "replaced"),
+        (row("a", started_at=None, run_id="1"), row("a", started_at=None, run_id="2"), "added"),
+        (
+            row("a", None, started_at=None, scores=[{"name": "bleu", "value": 0.2}]),
+            row("a", None, started_at=None, scores=[{"name": "bleu", "value": 0.3}]),
+            "added",
+        ),
     ],
 )
-def test_a_run_converted_too_early_is_completed_only_by_itself(early, late, expected, tmp_path):
+def test_a_file_that_is_saved_over_is_the_same_run_by_its_start_or_its_attempts(early, late, expected, tmp_path):
     convert_rows(tmp_path, early)
     assert actions(convert_rows(tmp_path, late)) == [expected]
+
+
+def test_a_row_that_is_deleted_goes_and_one_that_is_cut_off_stays(tmp_path):
+    convert_rows(tmp_path, row("a"), row("b"), row("c"))
+    assert list(verdicts(convert_rows(tmp_path, row("a"), row("b")))) == [("a", 0), ("b", 0)]
+    assert list(verdicts(convert_rows(tmp_path, row("a", interrupted=True)))) == [("a", 0), ("b", 0)]
 
 
 def test_a_try_keeps_its_number_when_an_earlier_one_arrives_late(tmp_path):
@@ -96,12 +116,12 @@ def test_files_that_share_a_run_id_become_one_snapshot_and_then_rest(tmp_path):
 
 
 def test_two_runs_with_one_start_stay_apart(tmp_path):
-    convert_rows(tmp_path, row("a", "passed"))
-    later, first = convert_rows(tmp_path, row("a", "failed"), name="other.jsonl").snapshots
+    convert_rows(tmp_path, row("a", "passed", model="m"))
+    later, first = convert_rows(tmp_path, row("a", "failed", model="m"), name="other.jsonl").snapshots
     assert (first.started_at, later.started_at) == (START, "2026-03-01T08:00:00.001Z")
     assert later.extras["trueStartedAt"] == START
     assert later.attempts[0].locator != first.attempts[0].locator
-    grown = convert_rows(tmp_path, row("a", "failed"), row("b"), name="other.jsonl")
+    grown = convert_rows(tmp_path, row("a", "failed", model="m"), row("b", model="m"), name="other.jsonl")
     assert [(each.started_at, len(each.attempts)) for each in grown.snapshots] == [(later.started_at, 2), (START, 1)]
 
 
@@ -114,7 +134,7 @@ def test_the_same_content_under_another_date_is_another_run(tmp_path):
 def test_two_files_with_the_same_bytes_are_two_runs_if_the_user_names_them_apart(tmp_path):
     one = row("a", started_at=None)
     convert_rows(tmp_path, one, name="a.jsonl")
-    assert "give it an --experiment" in convert_rows(tmp_path, one, name="b.jsonl").report.inputs[0].notes[0]
+    assert "give it a --label" in convert_rows(tmp_path, one, name="b.jsonl").report.inputs[0].notes[0]
     for options in ({}, {}, {"timezone": "UTC"}):
         results = convert_rows(tmp_path, one, name="b.jsonl", experiment="x/b", **options)
         assert list(results.experiments) == ["bench/default", "x/b"]
@@ -136,14 +156,15 @@ def test_a_table_that_gains_a_date_adds_only_that_snapshot_and_can_then_be_regra
 
 @pytest.mark.parametrize("option", [{"experiment": "x/y"}, {"model": "m"}, {"timezone": "Asia/Tokyo"}], ids=str)
 @pytest.mark.parametrize("run_id", [None, "r"])
-def test_an_option_that_changes_identity_leaves_aliases(option, run_id, tmp_path):
+def test_no_option_changes_a_locator_and_a_flags_label_lasts(option, run_id, tmp_path):
     one = row("a", started_at="2026-03-01T08:00", run_id=run_id)
-    (old,) = locators(convert_rows(tmp_path, one)).values()
+    before = locators(convert_rows(tmp_path, one))
     changed = convert_rows(tmp_path, one, **option)
-    new = changed.resolve(old).locator
-    assert (len(changed.snapshots), new != old) == (1, True)
+    assert (actions(changed), len(changed.snapshots), locators(changed)) == (["replaced"], 1, before)
+    assert changed.snapshots[0].started_at == ("2026-02-28T23:00:00.000Z" if "timezone" in option else START)
     back = convert_rows(tmp_path, one)
-    assert (back.resolve(new).locator, back.resolve(new).aliases) == (old, [new])
+    assert (list(back.experiments), locators(back)) == (list(changed.experiments), before)
+    assert back.snapshots[0].started_at == START
 
 
 def test_an_option_that_regroups_rows_leaves_no_stale_snapshot(tmp_path):
@@ -179,7 +200,7 @@ def test_replacement_keeps_attachments_and_attempts_added_since(tmp_path):
     with ResultsWriter(tmp_path / "root", PRODUCER) as writer:
         writer.reopen(attempt.snapshot.path).write_attempt({"id": "recorded", "verdict": "failed"})
 
-    for options in ({"model": "m"}, {}):
+    for options in ({"timezone": "UTC"}, {}):
         results = convert_rows(tmp_path, row("a"), **options)
         kept = results.resolve(attempt.locator)
         assert (kept.trace(), kept.record["usage"], kept.record["hasTrace"]) == (trace, usage, True)

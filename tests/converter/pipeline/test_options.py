@@ -32,7 +32,7 @@ def test_ids():
     [
         ([None], {"model": "org/m"}, ["bench/org-m"]),
         ([None], {"agent": "bot"}, ["bench/bot"]),
-        (["old"], {"model": "new", "agent": "bot"}, ["bench/new"]),
+        (["old"], {"model": "new", "agent": "bot"}, ["bench/new-bot"]),
         (["a"], {"experiment": "x/y"}, ["x/y"]),
         (["a"], {"experiment": "x/"}, ["x/a"]),
         (["a", "b"], {"experiment": "x"}, ["x/a", "x/b"]),

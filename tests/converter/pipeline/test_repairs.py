@@ -68,11 +68,15 @@ def test_a_grown_run_keeps_the_review_of_a_damaged_result(tmp_path):
     assert [len(each.review.entries) for each in open_results(folder).snapshots[0].attempts] == [1, 0, 0]
 
 
-def test_a_damaged_result_of_a_renamed_run_gets_its_former_link_back(tmp_path):
+def test_a_run_that_was_relabelled_is_mended_where_it_lies(tmp_path):
     file, _ = reviewed_run(tmp_path, configuration={"temperature": 0})
     other = row("a", configuration={"temperature": 1}, started_at="2026-04-01T00:00:00Z")
     actions_of(write_rows(tmp_path / "other.jsonl", other), tmp_path / "root")
+    before = stored_files(tmp_path / "root")
     attempt = next(each for each in open_results(tmp_path / "root").attempts() if each.id == "b")
-    (attempt.path / "result.json").write_bytes(b"")
-    assert actions_of(file, tmp_path / "root") == ["replaced"]
-    assert open_results(tmp_path / "root").resolve(attempt.aliases[0]).locator == attempt.locator
+    assert attempt.experiment_id == "bench/temperature=0"
+    for damaged in (attempt.path / "result.json", attempt.snapshot.path / "snapshot.json"):
+        damaged.write_bytes(b"")
+        assert actions_of(file, tmp_path / "root") == ["replaced"]
+        assert open_results(tmp_path / "root").resolve(attempt.locator).path == attempt.path
+    assert stored_files(tmp_path / "root").keys() == before.keys()

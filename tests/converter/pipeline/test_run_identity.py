@@ -1,16 +1,15 @@
 """The root in `fixtures/` was written by the release, and its runs must be known again."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 
 from converter import convert
 from converter.authoring import DeclaredSnapshot, Score, models
-from converter.authoring.digests import attempt_digest
+from converter.authoring.digests import attempt_digest, content_of
 from converter.authoring.spool import Pending
-from converter.pipeline.provenance import Provenance, header_digest, read_provenance, shortcut_of
 from evalpress import open_results
 from evalpress.settings.defaults import Price
 from tests.converter.pipeline.fixtures.make import convert_inputs, write_inputs
@@ -24,15 +23,15 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def sources(root):
-    return {snapshot.agent: read_provenance(snapshot.extras) for snapshot in open_results(root).snapshots}
+    return {snapshot.agent: snapshot.identity for snapshot in open_results(root).snapshots}
 
 
 def test_the_digests_are_those_of_the_release():
     write_inputs(2)
     convert_inputs(Price)
     old, new = sources(RELEASED)["made-up"], sources("root")["made-up"]
-    assert (new.digest, new.header, new.content, new.options) == (old.digest, old.header, old.content, old.options)
-    assert shortcut_of(old, Path("/a/b/c/sums.jsonl")) == old.shortcut
+    assert replace(new.key, id="", path=None) == replace(old.key, id="")
+    assert new.source["options"] == old.source["options"]
 
 
 def test_a_released_run_that_has_grown_is_replaced_and_keeps_its_links():
@@ -71,13 +70,7 @@ def test_a_field_added_to_a_class_changes_no_digest():
         owner: str = "heron"
 
     declared = {"experiment_id": "a/b", "agent": "c", "_run": None, "_attempts": None}
-    assert header_digest(WiderSnapshot(**declared)) == header_digest(DeclaredSnapshot(**declared))
-
-    class WiderProvenance(Provenance):
-        step: int = 3
-
-    old = sources(RELEASED)["made-up"]
-    assert shortcut_of(WiderProvenance(**dict(old)), Path("/a/b/c/sums.jsonl")) == old.shortcut
+    assert content_of(WiderSnapshot(**declared), [1, 2]) == content_of(DeclaredSnapshot(**declared), [2, 1])
 
 
 def test_a_field_added_to_prices_is_no_other_option():

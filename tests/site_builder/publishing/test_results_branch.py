@@ -145,9 +145,10 @@ def plant(root, from_environment):
         snapshot = writer.snapshot(
             experiment_id=f"{key()}/{key()}", agent=key(), model=key(), name=key(), started_at=day(1),
             known_eval_ids=[key()], experiment={"flags": data(), "sandbox": key()},
-            totals=[{"measure": key(), "benchmark": key(), "value": 1}], series=key(), step=1,
+            totals=[{"measure": key(), "benchmark": key(), "value": 1}], series=key(), step=1, labels={"engine": key()},
             evalpress={"reported": {key(): 1}, "reportedNote": key(), "source": {"format": key(), **data()},
-                       "formerIds": [key()], "origin": {"commit": "abcdef1", "branch": key()}},
+                       "formerIds": [key()], "linkedAs": [key(), day(1)], "labelSources": {"file": {"engine": key()}},
+                       "origin": {"commit": "abcdef1", "branch": key()}},
         )  # fmt: skip
         snapshot.write_attempt(record, **artifacts)
         snapshot.write_attempt({"id": key(), "verdict": "errored", "error": f"{key()} in /home/lovelace/app.py"})
@@ -180,6 +181,7 @@ def test_every_field_that_takes_text_has_a_planted_secret(checkout, planted):
     fields = [(name, field) for record in records for name, field in record.model_fields.items()]
     texts = {field.alias or name for name, field in fields if re.search(r"\b(str|Any)\b", str(field.annotation))}
     of_fixed_form = {"startedAt", "completedAt", "trueStartedAt", "locator", "aliases", "artifactBase", "attached"}
+    of_fixed_form |= {"knownBy", "carriesFrom", "alsoLinkedAs"}  # Digests, and what a copy leaves out.
     assert texts - holding <= of_fixed_form < texts
 
 
