@@ -176,7 +176,7 @@ class _Conversion:
         self._index = RunIndex([*(StoredRun.of(*each) for each in own), *(StoredRun.of(each, None) for each in beside)])
         self._claimed: set[StoredRun] = set()
         self._successors: dict[StoredRun, StoredRun | None] = {}
-        self._matcher = Matcher(self._index, self._claimed)
+        self._matcher = Matcher(self._index, self._claimed, {mark(each.place) for each in arrivals})
         self._headless = HeadlessRuns(self._root, stored.skipped_snapshots if stored else ())
         self._commits = CommitTimes(each.place_on_disk(self._reading) for each in arrivals)
         self._progress = progress

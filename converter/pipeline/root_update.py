@@ -13,7 +13,7 @@ from converter.pipeline.conversion_report import Action
 from converter.pipeline.faults.repairs import HeadlessRuns, can_mend
 from converter.pipeline.incoming_runs import IncomingRun
 from converter.pipeline.labels.released_links import Released, as_released
-from converter.pipeline.same_run import Matcher, brings_news, has_other_date, is_still_there, is_superseded
+from converter.pipeline.same_run import Matcher, brings_news, has_other_date, is_superseded
 from converter.pipeline.staged_snapshot import Placement, SnapshotStager, Surroundings
 from converter.pipeline.stored_runs import RunIndex, StoredRun
 from evalpress import Snapshot
@@ -148,7 +148,7 @@ class Placer:
         return Placed("unchanged", stored, None, incoming.is_copy)
 
     def _is_a_copy(self, incoming: IncomingRun, stored: StoredRun) -> bool:
-        return incoming.key.path != stored.key.path and is_still_there(incoming, stored)
+        return incoming.key.path != stored.key.path and self._matcher.is_still_there(incoming, stored)
 
     def _updated(self, incoming: IncomingRun, stored: StoredRun, *, is_rewritten: bool) -> Identity:
         """The stored run keeps its own id, its links and its owner's labels. It takes on the rest, if it is news."""

@@ -25,9 +25,12 @@ class Matches(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, index: RunIndex, claimed: Container[StoredRun]) -> None:
-        """`claimed` are the runs of this conversion's earlier inputs, which come first if they have not moved."""
-        self._index, self._claimed = index, claimed
+    def __init__(self, index: RunIndex, claimed: Container[StoredRun], paths: Container[str | None]) -> None:
+        """`claimed` are the runs of this conversion's earlier inputs, which come first if they have not moved.
+
+        `paths` are the digests of all its inputs' paths.
+        """
+        self._index, self._claimed, self._paths = index, claimed, paths
 
     def match(self, incoming_runs: list[IncomingRun]) -> Matches:
         # The first row that finds a run decides. A run that none finds is another run.
@@ -131,7 +134,7 @@ class Matcher:
         ours, theirs = new.identity.labelling, old.identity.labelling
         if new.is_copy and (new.key.twin or old.key.twin):
             return False
-        if not new.is_copy and old.key.path and not is_still_there(new, old):
+        if not new.is_copy and old.key.path and not self.is_still_there(new, old):
             return True
         is_renamed = old.key.path or old.key.name != new.key.name
         stated = {**ours.suggested, **({**ours.pattern, **ours.given} if is_renamed else {})}
@@ -139,9 +142,10 @@ class Matcher:
             value == theirs.labels.get(name, "" if name in ours.given else value) for name, value in stated.items()
         )
 
-
-def is_still_there(new: IncomingRun, old: StoredRun) -> bool:
-    return "path" in old.source and new.arrival.path.holds_too(old.source["path"])
+    def is_still_there(self, new: IncomingRun, old: StoredRun) -> bool:
+        """Whether its file has stayed where it was. An input there that was not this run is another file."""
+        is_taken_over = old.key.path in self._paths and old not in self._claimed
+        return "path" in old.source and not is_taken_over and new.arrival.path.holds_too(old.source["path"])
 
 
 class Pairing:

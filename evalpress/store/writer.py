@@ -67,7 +67,7 @@ class ResultsWriter:
             known = self._declared.get(_subject(record))
             if known is None:
                 return self._start(record)
-        if record["startedAt"] != known.started_at:
+        if record["startedAt"] != known._record.get("evalpress", {}).get("trueStartedAt", known.started_at):
             warnings.warn(
                 f'"{experiment_id}" was declared again with another start, and stays the snapshot of '
                 f"{known.started_at}. For another run of it, call new_snapshot().",

@@ -130,7 +130,9 @@ def _tell_apart(runs: list[Located], renamed: set[Located]) -> None:
             stem = stem_of(run.path)
             parts[-1:] = [stem] * ((label == "model" or run in renamed) and not says_nothing(stem))
         said = {*run.tasks, *(run.now.labels.get(name, "") for name in ("model", "benchmark"))}
-        words[run] = PathWords(parts, said, has_step="step" in run.now.labels)
+        words[run] = PathWords(
+            parts, said, run.now.labels.get("model", "") * (label == VARIANT), has_step="step" in run.now.labels
+        )
     if len({each.repeat for each in words.values()}) > 1:
         for run in runs:
             run.suggested |= {"repeat": repeat} if (repeat := words[run].repeat) else {}

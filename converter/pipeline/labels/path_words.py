@@ -42,17 +42,20 @@ _EMPTY_WORDS = frozenset(
 
 
 class PathWords:
-    def __init__(self, parts: Sequence[str], said: Collection[str], *, has_step: bool) -> None:
+    def __init__(self, parts: Sequence[str], said: Collection[str], model: str, *, has_step: bool) -> None:
         """`said` is what the file says of itself, which its path need not say again."""
         self.parts: list[str] = []
         self.repeat: str | None = None
         known = {_bare(each) for name in said for each in (name, *name.split("/"))}
+        name = model.rpartition("/")[2]
+        repeated = name and re.compile(rf"{_EDGE}{re.escape(name)}(?![^-_ ])", re.IGNORECASE)
         for part in _NUMBER_IN_A_FOLDER.sub(r"\1-", joined_dates("/".join(parts))).split("/"):
             if found := _REPEAT.search(part):
                 self.repeat = "-".join(filter(None, (self.repeat, str(int(found[1])))))
             part = _PACKING.sub("", without_step(part) if has_step else part)
             rest = _REPEAT.sub("", _WHEN.sub("", without_times(part)))
             rest = rest if rest == part else _tidy(rest)
+            rest = _tidy(repeated.sub("", rest)) if repeated and repeated.search(rest) else rest
             if rest and _bare(rest) not in known and (rest == part or rest.lower() not in _EMPTY_WORDS):
                 self.parts.append(rest)
 
