@@ -15,6 +15,7 @@ from evalpress.commands.selection_options import (
 )
 from evalpress.errors import EvalpressError
 from evalpress.query.finding.conditions import Where
+from evalpress.query.former_names import with_current_names
 from evalpress.query.ranking.board_table import board_of
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.targets import Targets
@@ -63,7 +64,8 @@ def command(
     target = Targets(find_root(root, settings)).find(name)
     selection = target.select(experiments, evals, latest=latest)
     selection = sliced(selection, Where.of(where, selection.snapshots))
-    leaderboards = Leaderboards(selection, with_words_of_root(settings, target.path))
+    words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
+    leaderboards = Leaderboards(selection, words)
     board = board_of(leaderboards, columns, sort, step)
     if not board.rows:
         raise EvalpressError(

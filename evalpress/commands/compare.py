@@ -1,5 +1,5 @@
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,11 +18,13 @@ from evalpress.commands.selection_options import (
     where_option,
 )
 from evalpress.errors import EvalpressError
+from evalpress.query.baselines import Baselines, counterparts
 from evalpress.query.finding.breakdowns import paired_slices
 from evalpress.query.finding.conditions import Where, deciding_attempts
 from evalpress.query.finding.vocabulary import Vocabulary
+from evalpress.query.former_names import with_current_names
 from evalpress.query.gates import Gates, Limit
-from evalpress.query.pairs import Focus, Pair, newest_pairs
+from evalpress.query.pairs import Focus, Pair, newest_pairs, pair_of_one_experiment
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import Selection
 from evalpress.query.targets import Target, Targets, experiment_folders
@@ -135,6 +137,7 @@ def command(
     evalpress compare quiz/small quiz/large              two experiments
     evalpress compare quiz/small@2026-03-02 quiz/small~0 two runs; paths work too
     evalpress compare main-results pr-results            two roots, experiment by experiment
+    evalpress compare engine=main engine=fixes           the experiments that agree on every other label
     evalpress compare quiz/small                         its newest run, against the standing before it
     evalpress compare                                    the same for each experiment
     """
@@ -149,19 +152,25 @@ def command(
     selections = [side.select(experiments, evals, latest=latest) for side in sides]
     for side, selection in zip(sides, selections, strict=True):
         warn_skipped(skipped_in(side.results, selection))
-    focus = Focus(metric, benchmarks, with_words_of_root(settings, sides[-1].path).groups, same_benchmark)
-    if len(sides) == 2:
+    beside = (targets.results if sides[-1].path == targets.root else sides[-1].results).snapshots
+    groups = with_current_names(with_words_of_root(settings, sides[-1].path), beside).groups
+    focus = Focus(metric, benchmarks, groups, same_benchmark)
+    gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
+    if len(sides) == 2 and all(side.labels for side in sides):
+        pairs = _paired_by_labels(selections[0], selections[1], {*sides[0].labels, *sides[1].labels}, focus)
+        pairs = [pair for pair in pairs if pair.base or gates]  # A limit holds without a base too.
+    elif len(sides) == 2:
         pairs = _paired(selections[0], selections[1], focus)
     else:
         chosen = sides[0].narrowed(selections[0])
         histories = [history, _checked_out(history_branch, settings) if history_branch else None]
-        pairs = newest_pairs(chosen, _earlier_runs(chosen, list(filter(None, histories))), evals=evals, focus=focus)
+        earlier = _earlier_runs(chosen, list(filter(None, histories)))
+        pairs = newest_pairs(chosen, earlier, neighbours=beside, evals=evals, focus=focus)
     runs = [part.snapshot for pair in pairs for side in (pair.base, pair.new) if side for part in side.parts]
     wanted, field = Where.of(where, runs), Vocabulary(runs).full_name(by) if by else ""
     pairs = _sliced(_in_focus(pairs, focus), wanted)
     slices = [paired_slices(pair, field) if field else [] for pair in pairs]
 
-    gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
     unjudged = [*gates.unused_limits(pairs), *_unreadable(sides[-1], pairs, experiments)] if gates else []
     masking = ReportMasking(masker, runs)
     failures = list(map(masking.sentence, [*unjudged, *(each for pair in pairs for each in gates.failures(pair))]))
@@ -197,7 +206,8 @@ def command(
 def _sliced(pairs: list[Pair], where: Where) -> list[Pair]:
     kept = list(filter(None, map(where.pair, pairs)))
     if pairs and not kept:
-        raise EvalpressError(where.nothing_kept(attempt for pair in pairs for attempt in deciding_attempts(pair)))
+        attempts = (attempt for pair in pairs for attempt in deciding_attempts(pair))
+        raise EvalpressError(where.nothing_kept(attempts, (pair.new.newest for pair in pairs)))
     return kept
 
 
@@ -231,12 +241,32 @@ def _paired(base: Selection, new: Selection, focus: Focus) -> list[Pair]:
     """Two experiments, or else each of `new` with its namesake."""
     if len(base.experiments) == len(new.experiments) == 1:
         return [Pair(next(iter(base.experiments.values())), next(iter(new.experiments.values())), focus)]
-    if not base.experiments.keys() & new.experiments.keys():
+    baselines, pairs = Baselines(each.newest for each in base.experiments.values()), []
+    for experiment in new.experiments.values():
+        runs, differs_in = baselines.of(experiment.newest, only_earlier=False)
+        name = (
+            experiment.id if experiment.id in {run.experiment_id for run in runs} or not runs else runs[0].experiment_id
+        )
+        pairs.append(pair_of_one_experiment(base.experiments.get(name), experiment, focus, differs_in))
+    return _with_something_paired(base, new, pairs, "have no experiment in common")
+
+
+def _paired_by_labels(base: Selection, new: Selection, labels: Collection[str], focus: Focus) -> list[Pair]:
+    was, now = ([each.newest for each in side.experiments.values()] for side in (base, new))
+    found = {name: base.experiments[other] for name, other in counterparts(was, now, labels).items()}
+    pairs = [Pair(found.get(name), experiment, focus) for name, experiment in new.experiments.items()]
+    if found and (alone := [name for name in new.experiments if name not in found]):
+        warn(f"Only in NEW: {wording.some(alone)}.")
+    return _with_something_paired(base, new, pairs, "have no two experiments that alone agree on every other label")
+
+
+def _with_something_paired(base: Selection, new: Selection, pairs: list[Pair], fault: str) -> list[Pair]:
+    if not (paired := {pair.base.id for pair in pairs if pair.base}):
         listed = " and ".join(f"({wording.some(list(side.experiments))})" for side in (base, new))
-        raise EvalpressError(f"BASE and NEW have no experiment in common: {listed}. Name one experiment on each side.")
-    if missing := [name for name in base.experiments if name not in new.experiments]:
+        raise EvalpressError(f"BASE and NEW {fault}: {listed}. Name one experiment on each side.")
+    if missing := [name for name in base.experiments if name not in paired]:
         warn(f"Only in BASE: {wording.some(missing)}.")
-    return [Pair(base.experiments.get(name), experiment, focus) for name, experiment in new.experiments.items()]
+    return pairs
 
 
 def _checked_out(branch: str, settings: Settings) -> Path | None:

@@ -17,6 +17,7 @@ from evalpress.query.targets import Targets
 from evalpress.reports.exports.arrow_tables import arrow_table
 from evalpress.reports.exports.attempt_export import attempt_cells, attempt_columns
 from evalpress.reports.exports.every_eval_ever import Submitter, write_every_eval_ever
+from evalpress.reports.exports.label_columns import label_columns
 from evalpress.reports.exports.table_files import Cell, write_csv, write_json_lines
 from evalpress.reports.exports.totals_export import TOTAL_COLUMNS, total_cells
 from evalpress.reports.report_masking import ReportMasking
@@ -110,13 +111,14 @@ def command(
     rows: Iterable[Mapping[str, Cell]]
     if totals:
         rows = list(total_cells(runs, with_start=everything))
-        columns, count = [*TOTAL_COLUMNS, *["started_at"] * everything], wording.plural(len(rows), "measure")
+        columns = [*TOTAL_COLUMNS, *["started_at"] * everything, *label_columns(rows)]
+        count = wording.plural(len(rows), "measure")
     else:
         parts = list(map(wanted.part, target.parts(selection, evals, everything=everything)))
         rows, columns = attempt_cells(parts, full=full), attempt_columns(parts, full=full)
         count = wording.plural(sum(len(part.rows) for part in parts), "attempt")
         if wanted and not any(part.rows for part in parts):
-            warn(wanted.nothing_kept(selection.attempts()))
+            warn(wanted.nothing_kept(selection.attempts(), selection.snapshots))
     found = Sightings()
     if settings.masking.enabled:
         rows = _searched(rows, Masker(settings.masking.patterns), found)

@@ -8,6 +8,8 @@ from evalpress.changes.retention import Pruned, Purged, Retention, prune, purge
 from evalpress.changes.undo.undo_report import one_line
 from evalpress.errors import EvalpressError
 from evalpress.format.times import parse_age, parse_time
+from evalpress.query.former_names import current_filters
+from evalpress.query.results import open_results
 from evalpress.settings import find_root, load_settings
 from evalpress.terminal import print_json
 from evalpress.wording import plural, size
@@ -43,9 +45,13 @@ def command(
     arguments = [str(word) for rule in rules if rule[1] is not None for word in rule]
     if experiments and keep_last is None and older_than is None:
         raise click.UsageError("--experiment only narrows --keep-last or --older-than. Give one of them too.")
-    retention = Retention(keep_last, None if older_than is None else _cutoff(older_than), experiments)
+    cutoff = None if older_than is None else _cutoff(older_than)
     settings = load_settings()
     root, quotas = find_root(root, settings), settings.restore_points
+    current = (
+        current_filters(open_results(root).snapshots, experiments) if experiments and root.exists() else experiments
+    )
+    retention = Retention(keep_last, cutoff, current)
     pruned = prune(root, retention, quotas, arguments=arguments, dry_run=dry_run) if arguments or not purging else None
     purged = purge(root, quotas, dry_run=dry_run) if purging else None
     if as_json:

@@ -24,6 +24,7 @@ def command(names: tuple[str, ...], root: Path | None, dry_run: bool, as_json: b
     evalpress remove quiz/small~0            its newest run
     evalpress remove quiz/small@2026-03-02   its run of that day
     evalpress remove quiz/small              the whole experiment
+    evalpress remove engine=broken           every run with this label
     """
     settings = load_settings()
     targets = Targets(find_root(root, settings))

@@ -67,7 +67,7 @@ def sliced(selection: Selection, where: Where) -> Selection:
     """Conditions that keep nothing are an error."""
     kept = where.selection(selection)
     if selection.experiments and not kept.experiments:
-        raise EvalpressError(where.nothing_kept(selection.attempts()))
+        raise EvalpressError(where.nothing_kept(selection.attempts(), selection.snapshots))
     return kept
 
 

@@ -20,6 +20,7 @@ from evalpress.format.links import attempt_url, share_url
 from evalpress.format.locators import is_locator, parse_locator
 from evalpress.query.finding.conditions import Where
 from evalpress.query.finding.vocabulary import Vocabulary
+from evalpress.query.former_names import current_filters, with_current_names
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.selection import matches, select_snapshot
 from evalpress.query.targets import Target, Targets
@@ -68,6 +69,7 @@ def command(
     evalpress show quiz/small               an experiment
     evalpress show quiz/small~1             the run before its newest
     evalpress show quiz/small@2026-03-02    its run of that day
+    evalpress show engine=main              the runs with this label
     evalpress show --by difficulty          the figures for each value of a field
     evalpress show @1x7f3q9k --events       an attempt; a pasted link works too
     """
@@ -76,10 +78,11 @@ def command(
     kinds = [kind for kind in ARTIFACT_FLAGS if artifacts[kind]]
     if name and _names_an_attempt(name, targets):
         locator = parse_locator(name)
+        current = current_filters(targets.results.snapshots, experiments)
         found = [
             attempt
             for attempt in targets.results.find(locator)
-            if matches(attempt.experiment_id, experiments) and matches(attempt.id, evals)
+            if matches(attempt.experiment_id, current) and matches(attempt.id, evals)
         ]
         _show_attempts(locator, found, kinds, _links(base_url, locator, settings), full=full, as_json=as_json)
         return
@@ -88,7 +91,8 @@ def command(
     target = targets.find(name)
     selection = target.select(experiments, evals, latest=latest)
     wanted, field = Where.of(where, selection.snapshots), by and Vocabulary(selection.snapshots).full_name(by)
-    leaderboards = Leaderboards(sliced(selection, wanted), with_words_of_root(settings, target.path))
+    words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
+    leaderboards = Leaderboards(sliced(selection, wanted), words)
     if as_json:
         print_json(_as_json(target, leaderboards, evals, step, wanted, field))
         return

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from evalpress.format.origins import CommitRange, commits_between, origin_in
 from evalpress.format.rows import Row
+from evalpress.query.baselines import Baselines
 from evalpress.query.comparison import Comparison, compare_evals, differing_settings
 from evalpress.query.figures import by_eval
 from evalpress.query.measure_names import RATES
@@ -58,6 +59,8 @@ class Pair:
     """None for a first run."""
     new: SelectedExperiment
     focus: Focus = field(default_factory=Focus)
+    base_differs_in: Sequence[str] = ()
+    """The labels in which the base differs, where it stands in for earlier runs of the same experiment."""
 
     @cached_property
     def benchmarks(self) -> list[str]:
@@ -148,31 +151,38 @@ def newest_pairs(
     results: Results,
     history: Results | None = None,
     *,
+    neighbours: Sequence[Snapshot] = (),
     experiments: Sequence[str] = (),
     evals: Sequence[str] = (),
     focus: Focus | None = None,
 ) -> list[Pair]:
-    """Each experiment's newest run or pool in `results` against the standing before it, which may be in `history`."""
-    pairs = []
+    """Each experiment's newest run or pool in `results` against the standing before it.
+
+    That may be in `history`, or among `neighbours`, which are the other runs of its root.
+    """
+    pairs, focus = [], focus or Focus()
+    baselines = Baselines(history.snapshots if history else (), neighbours)
     for experiment in results.experiments.values():
         if matches(experiment.id, experiments):
             own = last_round(experiment.snapshots)
-            known = {each.recency: each for each in (*_earlier(own[-1], history), *experiment.snapshots)}
-            runs = [known[key] for key in sorted(known, reverse=True)]
-            size = max(len(own), len(last_round(runs)))  # Its fellow repeats may have gone into the history already.
-            new = standing(Experiment(experiment.id, runs[:size]), evals)
-            base = standing_before(new, runs[size:], evals) if runs[size:] else None
-            pairs.append(Pair(base, new, focus or Focus()))
+            earlier, differs_in = baselines.of(own[-1], experiment.snapshots[len(own) :])
+            # Its fellow repeats may have gone into the history already.
+            fellows = [] if differs_in else last_round([*own, *earlier])[len(own) :]
+            new, earlier = standing(Experiment(experiment.id, [*own, *fellows]), evals), earlier[len(fellows) :]
+            base = replace(standing_before(new, earlier, evals), id=earlier[0].experiment_id) if earlier else None
+            pairs.append(pair_of_one_experiment(base, new, focus, differs_in))
     return pairs
+
+
+def pair_of_one_experiment(
+    base: SelectedExperiment | None, new: SelectedExperiment, focus: Focus, differs_in: Sequence[str]
+) -> Pair:
+    """Its benchmark may have been renamed in between."""
+    is_renamed = base and base.group != new.group
+    return Pair(base, new, replace(focus, is_one_benchmark=True) if is_renamed else focus, differs_in)
 
 
 def evidence(tries: Sequence[Row], *, passed: bool) -> Row:
     """The attempt to look at: the first that passed, or the first that did not."""
     wanted = ("passed",) if passed else ("failed", "errored")
     return next((row for row in tries if row.outcome in wanted), tries[0])
-
-
-def _earlier(new: Snapshot, history: Results | None) -> Iterator[Snapshot]:
-    # A history may already hold the new run, which is not its own predecessor.
-    if history and (experiment := history.experiments.get(new.experiment_id)):
-        yield from (snapshot for snapshot in experiment.snapshots if snapshot.start < new.start)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evalpress.files import StrPath
+from evalpress.query.former_names import current_filters
 from evalpress.query.selection import Selection, select
 from evalpress.store.reader import Reader
 from evalpress.store.snapshot_search import discover
@@ -14,11 +15,11 @@ class Results(Reader):
 
     def current(self, *, experiments: str | Sequence[str] = (), evals: str | Sequence[str] = ()) -> Selection:
         """Each eval's attempts from the newest snapshot that has it. Filters match whole segments of ids."""
-        return select(self.experiments.values(), experiments, evals, latest_only=False)
+        return select(self.experiments.values(), current_filters(self.snapshots, experiments), evals, latest_only=False)
 
     def latest(self, *, experiments: str | Sequence[str] = (), evals: str | Sequence[str] = ()) -> Selection:
         """Each experiment's newest snapshot."""
-        return select(self.experiments.values(), experiments, evals, latest_only=True)
+        return select(self.experiments.values(), current_filters(self.snapshots, experiments), evals, latest_only=True)
 
 
 def open_results(*paths: StrPath) -> Results:

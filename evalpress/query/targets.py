@@ -1,4 +1,4 @@
-"""What a name on the command line stands for: an experiment, `EXPERIMENT~1`, `EXPERIMENT@DATE`, or a path."""
+"""What a name on the command line stands for: an experiment, `EXPERIMENT~1`, `EXPERIMENT@DATE`, labels or a path."""
 
 import os
 import re
@@ -11,7 +11,11 @@ from evalpress import wording
 from evalpress.errors import EvalpressError
 from evalpress.files import StrPath
 from evalpress.format import layout
+from evalpress.format.labels import parse_label
 from evalpress.format.times import format_time
+from evalpress.query.finding.conditions import Condition, Where
+from evalpress.query.finding.vocabulary import LABEL, RUN_COLUMNS
+from evalpress.query.former_names import current_filters
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import Part, Selection, every_part, matches
 from evalpress.store.reader import Experiment, nothing_readable
@@ -19,6 +23,7 @@ from evalpress.store.snapshots import Skipped, Snapshot
 
 _DATE = r"\d{4}(?:[-T :]\d\d){0,5}(?:[.-]\d{3})?Z?"
 _SNAPSHOT_NAME = re.compile(rf"(?P<id>.+)(?:~(?P<back>\d{{1,9}})|@(?P<date>{_DATE}))", re.DOTALL | re.ASCII)
+_LABEL = r"[^\W\d][\w.-]*="
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Target:
     """Only the snapshots that the name covers."""
     is_single: bool
     """It names one experiment or snapshot, and not a root or a group that happens to hold one."""
+    labels: Sequence[str] = ()
+    """The names of those by which it was chosen."""
 
     def select(self, experiments: Sequence[str], evals: Sequence[str], *, latest: bool) -> Selection:
         """Filters that match nothing are an error."""
@@ -44,7 +51,7 @@ class Target:
     def unreadable_newer(self, experiments: Sequence[str]) -> list[Skipped]:
         """The runs that cannot be read, and that are newer than all of their experiment's that can."""
         newest = {each.snapshots[0].path.parent: each.snapshots[0] for each in self.results.experiments.values()}
-        found = []
+        found, experiments = [], current_filters(self.results.snapshots, experiments)
         for skipped in self.results.skipped_snapshots:
             run = next(
                 (each for each in (skipped.path, *skipped.path.parents) if layout.SNAPSHOT_FOLDER.fullmatch(each.name)),
@@ -68,6 +75,7 @@ class Target:
 
     def load_attempts(self, experiments: Sequence[str]) -> None:
         """For a caller that needs the records and not only the rows, so that they are read once."""
+        experiments = current_filters(self.results.snapshots, experiments)
         for snapshot in self.results.snapshots:
             _ = matches(snapshot.experiment_id, experiments) and snapshot.attempts
 
@@ -105,11 +113,20 @@ class Targets:
             return Target(
                 self.root, Results([_snapshot(experiments[named["id"]], named["back"], named["date"])]), is_single=True
             )
-        if group := [
-            each for each in self.results.snapshots if matches(each.experiment_id, [name]) or name in each.former_ids
-        ]:
+        current = current_filters(self.results.snapshots, name)
+        if group := [each for each in self.results.snapshots if matches(each.experiment_id, current)]:
             return Target(self.root, self._part(group), is_single=False)
+        if re.match(_LABEL, name):
+            return self._labelled(name)
         raise _no_experiment(named["id"] if named else name, self.results)
+
+    def _labelled(self, name: str) -> Target:
+        """`NAME=VALUE,NAME=VALUE`."""
+        labels = [parse_label(each.removeprefix(LABEL)) for each in re.split(rf",\s*(?={_LABEL})", name)]
+        where = Where([Condition(key if key in RUN_COLUMNS else LABEL + key, "=", value) for key, value in labels])
+        if not (runs := list(filter(where.keeps_run, self.results.snapshots))):
+            raise EvalpressError(where.nothing_kept((), self.results.snapshots))
+        return Target(self.root, self._part(runs), is_single=False, labels=[key for key, _ in labels])
 
     def _part(self, snapshots: list[Snapshot]) -> Results:
         """Whole experiments, with what could not be read in their folders."""
@@ -151,7 +168,7 @@ def experiment_folders(results: Results) -> set[Path]:
 
 
 def _check_filters(results: Results, experiments: Sequence[str]) -> None:
-    for name in experiments:
+    for name in current_filters(results.snapshots, experiments):
         if not any(matches(experiment_id, [name]) for experiment_id in results.experiments):
             raise _no_experiment(name, results)
 

@@ -44,7 +44,16 @@ def experiment_report(
     has_history = len(runs) > 1 and not experiment.is_slice
     lines = [
         bold(experiment.id),
-        *facts({"Name": newest.name(locale), "Series": checkpoint, "Ran": ran(experiment), **_figures(experiment)}),
+        *facts(
+            {
+                "Name": newest.name(locale),
+                "Series": checkpoint,
+                "Ran": ran(experiment),
+                "From": newest.source_path and line(newest.source_path),
+                **_figures(experiment),
+            }
+        ),
+        *section("Labels", facts(_labels(newest))),
         *section("Settings", facts({name: line(value) for name, value in settings_of(newest).items()})),
         *section("Reported by the harness", reported + note),
         *section("Scores", _measures(experiment, "attempts", most)),
@@ -64,6 +73,12 @@ def ran(experiment: SelectedExperiment) -> str:
     if experiment.repeats > 1:
         others = f", {experiment.repeats:,} repeats pooled"
     return f"{wording.moment(experiment.newest.start)} UTC{unfinished}{others}"
+
+
+def _labels(run: Snapshot) -> dict[str, str]:
+    """Those that the report does not show elsewhere."""
+    shown = {"benchmark", "model", "agent", "series", "step"}
+    return {name: line(value) for name, value in run.labels.items() if name not in shown}
 
 
 def _figures(experiment: SelectedExperiment) -> dict[str, str | None]:

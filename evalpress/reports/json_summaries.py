@@ -48,6 +48,7 @@ def experiment_summary(experiment: SelectedExperiment, warnings: Iterable[Select
         "group": experiment.group,
         "agent": newest.agent,
         "model": newest.model,
+        "labels": newest.labels,
         "startedAt": newest.started_at,
         "completedAt": newest.completed_at,
         "knownEvals": experiment.known_evals,
@@ -128,6 +129,7 @@ def pair_summary(pair: Pair) -> Json:
     return {
         "base": pair.base and experiment_summary(pair.base),
         "new": experiment_summary(pair.new),
+        "baseDiffersIn": list(pair.base_differs_in),
         **comparison_summary(pair.comparison),
         "judgement": pair.judgement or ("not judged" if pair.differences else "within noise"),
         "differences": list(map(difference_summary, pair.differences)),

@@ -10,8 +10,8 @@ from evalpress.errors import EvalpressError
 from evalpress.files import StrPath, cache_folder, is_disk_full, read_bytes
 from evalpress.masking.redactor import Finding, Redactor, masker_of
 from evalpress.processes import rare_collections
+from evalpress.query.former_names import published_runs
 from evalpress.query.results import Results, open_results
-from evalpress.query.selection import matches
 from evalpress.settings import Settings, load_settings
 from evalpress.store.reader import nothing_readable
 from evalpress.store.snapshots import Skipped, Snapshot
@@ -165,7 +165,7 @@ def _build(
 
 
 def _chosen(results: Results, filters: Sequence[str]) -> list[Snapshot]:
-    snapshots = [snapshot for snapshot in results.snapshots if matches(snapshot.experiment_id, filters)]
+    snapshots = published_runs(results.snapshots, filters)
     if not snapshots:
         raise EvalpressError(
             f"No experiment matches {', '.join(filters)}. There are: {some(list(results.experiments), 10)}."

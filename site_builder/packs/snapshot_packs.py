@@ -16,7 +16,7 @@ from evalpress.jsonio import well_formed
 from evalpress.masking import Masker
 from evalpress.masking.redactor import Finding, Redactor
 from evalpress.query.figures import Figures, figures_of, pass_rates_by_folder
-from evalpress.query.finding.vocabulary import flags_of
+from evalpress.query.finding.vocabulary import flags_of, labels_of
 from evalpress.query.stats import Estimate
 from evalpress.store.snapshots import Attempt, Listing, Skipped, Snapshot
 from site_builder.interfaces import Cache, SiteFiles
@@ -170,7 +170,8 @@ def pack_records(order: PackOrder, entries: list[PackedAttempt], notes: Notes) -
     places = [series.add(json)[0] for json in _entry_jsons(entries)]
     series.close()
     record_packs = [(series.names[place], len(list(run))) for place, run in groupby(places)]
-    flags = flags_of(Redactor(order.masker).snapshot(order.snapshot))
+    header = Redactor(order.masker).snapshot(order.snapshot)
+    flags = flags_of(header) | labels_of(header)
     list_packs = add_list_packs([(entry.row, entry.listed) for entry in entries], flags, store)
     notes.files |= store.files
     figures = figures_of(rows, stops_at_first_pass=order.snapshot.stops_at_first_pass)

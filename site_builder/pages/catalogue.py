@@ -15,6 +15,7 @@ from site_builder.packs.pack_store import PackSeries, PackStore
 from site_builder.packs.row_packs import natural_key
 from site_builder.packs.run_relations import BitSets, standings_before
 from site_builder.page_addresses import experiment_key
+from site_builder.pages.former_addresses import former_names
 from site_builder.pages.frozen import PageExperiment
 from site_builder.pages.site import SiteModel
 
@@ -47,7 +48,9 @@ def add_catalogue(model: SiteModel, store: PackStore) -> str:
         run["has"] = [found[place] for found, place in zip(numbers, run["has"], strict=True)]
     names = _add_eval_names(site.selection.experiments.values(), store)
     benchmarks = store.add(to_json([[name, _benchmark(boards, name)] for name in boards.benchmarks]))
-    return store.add(to_json({"experiments": experiments, "evalNames": names, "benchmarks": benchmarks}))
+    return store.add(
+        to_json({"experiments": experiments, "evalNames": names, "benchmarks": benchmarks, **former_names(site)})
+    )
 
 
 def _runs(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalpress.masking.redactor import Redactor
+from evalpress.query.former_names import with_current_names
 from evalpress.query.measures.headline import Metric, metric_of
 from evalpress.query.measures.measure import Measures
 from evalpress.query.measures.totals import reported_measures
@@ -99,8 +100,8 @@ class SiteModel:
 def model_of(
     built: Sequence[BuiltRun], skipped: list[SkippedInput], settings: Settings, redactor: Redactor
 ) -> SiteModel:
-    settings = _with_masked_words(settings, redactor)
     results = Results(run.snapshot for run in built)
+    settings = with_current_names(_with_masked_words(settings, redactor), results.snapshots)
     comparable = {path for each in results.experiments.values() for path in _with_something_before(each.snapshots)}
     runs = {run.snapshot.path: PageRun.of(run, has_previous=run.snapshot.path in comparable) for run in built}
     selection = results.current()

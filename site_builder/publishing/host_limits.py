@@ -9,8 +9,8 @@ from typing import NamedTuple
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.git.git_program import PublishError
 from evalpress.git.repository import Tree
-from evalpress.query.results import open_results
-from evalpress.query.selection import matches
+from evalpress.query.former_names import published_runs
+from evalpress.query.results import Results, open_results
 from evalpress.settings.defaults import SiteSettings
 from evalpress.wording import plural, size, some
 
@@ -74,8 +74,8 @@ def check_files(tree: Tree, host: Host, advice: str) -> list[str]:
 def heaviest_results(roots: Sequence[Path], site: SiteSettings) -> str:
     """A sentence on the experiments and kinds of artifact that weigh most, or nothing if there are no artifacts."""
     experiments, kinds = Counter[str](), Counter[str]()
-    for attempt in open_results(*roots).attempts():
-        for kind in site.artifacts if matches(attempt.experiment_id, site.experiments) else ():
+    for attempt in Results(published_runs(open_results(*roots).snapshots, site.experiments)).attempts():
+        for kind in site.artifacts:
             if file := attempt.artifact_file(ARTIFACT_KINDS[kind]):
                 weight = os.path.getsize(file)
                 experiments[attempt.experiment_id] += weight

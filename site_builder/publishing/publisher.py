@@ -14,9 +14,9 @@ from evalpress.git.git_program import PublishError, check_branch_name
 from evalpress.git.repository import Repository, Tips
 from evalpress.masking import Masker
 from evalpress.masking.redactor import masker_of
+from evalpress.query.former_names import published_runs
 from evalpress.query.pairs import newest_pairs
 from evalpress.query.results import Results, open_results
-from evalpress.query.selection import matches
 from evalpress.reports.comparisons.comparison_markdown import comparisons_markdown
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings
@@ -152,7 +152,9 @@ class Publisher:
             outgoing.masker if merged.warnings else None,
             fingerprints=merged.fingerprints,
         )
-        check_nothing_left_out_is_sent(self.settings, merged.own_runs, root, merged.change.written)
+        check_nothing_left_out_is_sent(
+            self.settings, merged.own_runs, merged.history.snapshots, root, merged.change.written
+        )
         assert site.build
         build = replace(
             site.build,
@@ -224,8 +226,8 @@ class Publisher:
     def _summary(self, merged: MergedResults, url: str | None) -> str:
         if self.settings.site.encrypt and not self.settings.publish.private_repository:
             return f"The results are published, behind a password{f': <{url}>' if url else '.'}\n"
-        shown = Results(run for run in merged.own_runs if matches(run.experiment_id, self.settings.site.experiments))
-        return comparisons_markdown(newest_pairs(shown, merged.history), url)
+        history = Results(published_runs(merged.history.snapshots, self.settings.site.experiments))
+        return comparisons_markdown(newest_pairs(Results({*merged.own_runs} & {*history.snapshots}), history), url)
 
     def _site_branch(self, repository: Repository, tips: Tips) -> SiteBranch:
         name = self.settings.publish.branch

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from evalpress.changes.root_copy import copy_results
 from evalpress.errors import EvalpressError
-from evalpress.query.results import open_results
-from evalpress.query.selection import Selection, matches, select_snapshot
+from evalpress.query.former_names import published_runs
+from evalpress.query.results import Results, open_results
+from evalpress.query.selection import Selection, select_snapshot
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings
 from evalpress.store.reader import only_attempt
@@ -42,8 +43,8 @@ def single_file_of(
 
 
 def _copy_attempt(locator: str, roots: Sequence[Path], destination: Path, settings: Settings) -> str:
-    found = open_results(*roots).find(locator)
-    attempt = only_attempt(locator, [each for each in found if matches(each.experiment_id, settings.site.experiments)])
+    shown = Results(published_runs(open_results(*roots).snapshots, settings.site.experiments))
+    attempt = only_attempt(locator, shown.find(locator))
     alone = select_snapshot(attempt.snapshot).only(lambda _, row: row[:2] == (attempt.id, attempt.attempt))
     copy_results(Selection({alone.id: alone}), destination, private_files=False)
     return attempt.locator

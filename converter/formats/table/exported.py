@@ -10,6 +10,7 @@ from converter.formats.table.row_reader import RowReader
 from converter.formats.table.survey import Survey
 
 _SIGNATURE = {"experiment", "agent", "startedat", "earlyexit", "eval", "attempt", "verdict", "locator"}
+LABEL_PREFIX = "label."
 _MOST_SCORES_SORTED = 10
 
 
@@ -21,6 +22,14 @@ def export_choice(survey: Survey) -> Choice:
     scores = {name[len(SCORE_PREFIX) :]: name for name in survey.columns if name.lower().startswith(SCORE_PREFIX)}
     fields = {column_names.snake(name).removesuffix("_ms").removesuffix("_usd"): [name] for name in survey.columns}
     return Choice(fields, scores)
+
+
+def exported_labels(at: RowReader) -> dict[str, str]:
+    """The current row's."""
+    found = {name: cells.text_of(at.flat.get(name)) for name in at.survey.columns if name.startswith(LABEL_PREFIX)}
+    return {
+        name.removeprefix(LABEL_PREFIX): unguard(it) if at.table.is_text else it for name, it in found.items() if it
+    }
 
 
 def write_exported(at: RowReader) -> None:
@@ -41,6 +50,7 @@ def write_exported(at: RowReader) -> None:
         started_at=at.moment("started_at"),
         completed_at=end,
         interrupted=end is None,
+        labels=exported_labels(at),
         experiment={"earlyExit": True} if cells.verdict_of(at.raw("early_exit")) == "passed" else None,
     )
     record: Json = {

@@ -16,6 +16,7 @@ from converter.authoring import (
     unguard,
 )
 from converter.formats.table.column_map import ColumnMap
+from converter.formats.table.exported import exported_labels
 from converter.formats.table.guess import Choice
 from converter.formats.table.row_reader import RowReader
 from converter.formats.table.runs import step_of
@@ -52,9 +53,10 @@ class TotalsReader:
 
     def _add(self, column: ValueColumn, group: str) -> None:
         at = self._at
-        identity = (column.model, *map(at.label, RUN_ROLES))
+        labels = exported_labels(at) if self._layout.is_export else {}
+        identity = (column.model, *map(at.label, RUN_ROLES), *labels.items())
         if identity not in self._runs:
-            self._runs[identity] = self._declare(column, group), {}
+            self._runs[identity] = self._declare(column, group, labels), {}
         snapshot, totals = self._runs[identity]
         benchmark = column.benchmark or self._label("benchmark")
         measure = column.measure or self._label("measure") or _UNNAMED_MEASURE
@@ -75,7 +77,7 @@ class TotalsReader:
             direction=column.direction,
         )
 
-    def _declare(self, column: ValueColumn, group: str) -> DeclaredSnapshot:
+    def _declare(self, column: ValueColumn, group: str, labels: dict[str, str]) -> DeclaredSnapshot:
         at, is_export = self._at, self._layout.is_export
         experiment, agent, series = map(self._label, ("experiment", "agent", "series"))
         model = column.model or self._label("model")
@@ -90,7 +92,7 @@ class TotalsReader:
         return at.run.snapshot(
             experiment_id=full_id, agent=agent or "table", model=model, started_at=at.moment("started_at"),
             series=series, step=at.field("step", step_of), shots=at.field("shots", cells.count_of), separate=True,
-            verbatim=is_export, guessed=["benchmark"] * (full_id.rpartition("/")[0] == group),
+            verbatim=is_export, labels=labels, guessed=["benchmark"] * (full_id.rpartition("/")[0] == group),
         )  # fmt: skip
 
     def _label(self, role: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from converter.authoring import TOTAL_COLUMNS, cells, column_names, usual_direction
 from converter.formats.table.column_map import ColumnMap
+from converter.formats.table.exported import LABEL_PREFIX
 from converter.formats.table.survey import Survey, SurveyedColumn
 from converter.formats.table.table_rows import Table
 
@@ -53,7 +54,8 @@ class TotalsLayout:
 
 
 def is_totals_export(survey: Survey) -> bool:
-    return {"experiment", "measure", "value", "source"} <= survey.columns.keys() <= {*TOTAL_COLUMNS, "started_at"}
+    columns = {name for name in survey.columns if not name.startswith(LABEL_PREFIX)}
+    return {"experiment", "measure", "value", "source"} <= columns <= {*TOTAL_COLUMNS, "started_at"}
 
 
 def parts_of(cell: Any) -> list[Any]:
@@ -65,6 +67,7 @@ def totals_layout(survey: Survey, mapping: ColumnMap) -> TotalsLayout:
     """How the table reads if it does hold totals."""
     roles = _roles(survey, mapping)
     if is_totals_export(survey):
+        roles = {role: name for role, name in roles.items() if not name.startswith(LABEL_PREFIX)}
         return TotalsLayout(roles, [ValueColumn("value", stderr=roles.get("stderr"))], is_export=True)
     free = [name for name, column in survey.columns.items() if name not in roles.values() and _holds_figures(column)]
     spreads = {

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from math import hypot
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from evalpress.format.rows import Row
 from evalpress.query.figures import by_eval, values_by_eval
 from evalpress.query.finding.conditions import deciding_attempts, number_in, pair_on
 from evalpress.query.finding.passages import searchable
-from evalpress.query.finding.vocabulary import Value, values_of
+from evalpress.query.finding.vocabulary import Value, is_of_run, run_values, values_of
 from evalpress.query.measures.difference import Difference, corrected
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measure
@@ -75,13 +76,17 @@ def slices_of(leaderboards: Leaderboards, field: str, step: StepChoice = "last")
         name: {each.row: values_of(each, field) for each in experiment.attempts()}
         for name, experiment in experiments.items()
     }
-    buckets = Buckets(value for attempts in values.values() for each in attempts.values() for value in each)
+    runs = {run for each in experiments.values() for run, _ in each.totals} if is_of_run(field) else ()
+    of_attempts = (value for attempts in values.values() for each in attempts.values() for value in each)
+    buckets = Buckets([*of_attempts, *(value for run in runs if not run.rows for value in run_values(run, field))])
     slices = []
     for benchmark in leaderboards.benchmarks:
         ranking, found = leaderboards.ranking(benchmark, step=step), list[Slice]()
         for name in dict.fromkeys(each.contender.experiment_id for each in ranking.placings):
             labels = {key: buckets.labels(each) for key, each in values[name].items()}
             found += _slices(experiments[name], ranking.metric, labels) if ranking.metric else ()
+            if ranking.metric and is_of_run(field) and benchmark not in experiments[name].benchmark_rows:
+                found += _of_totals(experiments[name], ranking.metric, field, buckets)
         slices += sorted(found, key=lambda each: buckets.order(each.label))
     return slices
 
@@ -96,6 +101,9 @@ def paired_slices(pair: Pair, field: str) -> list[PairedSlice]:
         for label in buckets.labels(found):
             evals[label].add(name)
     parts = {label: pair_on(pair, evals[label]) for label in sorted(evals, key=buckets.order)}
+    if is_of_run(field) and not pair.new.rows:
+        own = run_values(pair.new.newest, field)
+        parts = dict.fromkeys(sorted(Buckets(own).labels(own)), pair)
     slices = [
         (label, difference)
         for whole in pair.differences
@@ -104,6 +112,19 @@ def paired_slices(pair: Pair, field: str) -> list[PairedSlice]:
     ]
     differences = corrected([difference for _, difference in slices])
     return [PairedSlice(label, pair.new.id, each) for (label, _), each in zip(slices, differences, strict=True)]
+
+
+def _of_totals(experiment: SelectedExperiment, metric: Metric, field: str, buckets: Buckets) -> Iterator[Slice]:
+    """A run without attempts falls under its value whole."""
+    labels = {
+        run: buckets.labels(run_values(run, field))
+        for run, each in experiment.totals
+        if each.benchmark == metric.benchmark
+    }
+    for label in set().union(*labels.values()):
+        own = replace(experiment, totals=[each for each in experiment.totals if label in labels.get(each[0], ())])
+        if measure := own.measures.find(metric.benchmark, metric.name):
+            yield Slice(label, experiment.id, metric, measure.n or 0, 0, measure, None)
 
 
 def _slices(experiment: SelectedExperiment, metric: Metric, labels: dict[Row, set[str]]) -> Iterator[Slice]:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from evalpress import wording
 from evalpress.errors import EvalpressError
 from evalpress.query.finding.passages import searchable
-from evalpress.query.finding.vocabulary import Value, Vocabulary, is_of_run, run_values, values_of
+from evalpress.query.finding.vocabulary import LABEL, Value, Vocabulary, is_of_run, run_values, values_of
+from evalpress.query.former_names import heirs_in
 from evalpress.query.pairs import Pair
 from evalpress.query.selection import Part, SelectedExperiment, Selection
 from evalpress.store.snapshots import Attempt, Snapshot
@@ -74,8 +75,13 @@ class Where:
     @classmethod
     def of(cls, texts: Iterable[str], snapshots: Iterable[Snapshot]) -> "Where":
         """A field that none of the runs has is an error."""
-        vocabulary = Vocabulary(snapshots)
-        return cls([each._replace(field=vocabulary.full_name(each.field)) for each in map(parse_condition, texts)])
+        runs = list(snapshots)
+        vocabulary, conditions = Vocabulary(runs), list[Condition]()
+        for name, sign, text in map(parse_condition, texts):
+            is_id = name == "experiment" and sign in ("=", "!=") and all(run.experiment_id != text for run in runs)
+            current = sorted(heirs_in(runs).get(text, [text])) if is_id else [text]
+            conditions += [Condition(vocabulary.full_name(name), sign, each) for each in current]
+        return cls(conditions)
 
     def __bool__(self) -> bool:
         return bool(self.conditions)
@@ -91,16 +97,22 @@ class Where:
     def keeps(self, attempt: Attempt) -> bool:
         return self._holds(partial(values_of, attempt))
 
+    def keeps_run(self, run: Snapshot) -> bool:
+        """For conditions that are of runs."""
+        return self._holds(partial(run_values, run))
+
     def experiment(self, experiment: SelectedExperiment) -> SelectedExperiment | None:
         """None if nothing of it is kept."""
-        if self.is_of_runs and all(self._holds(partial(run_values, run)) for run, _ in experiment.parts):
-            return experiment
+        if self.is_of_runs:
+            return self._whole_runs(experiment)
         kept = {(each.snapshot, each.id, each.attempt) for each in experiment.attempts() if self.keeps(each)}
         return experiment.only(lambda run, row: (run, *row[:2]) in kept) if kept else None
 
     def part(self, part: Part) -> Part:
-        kept = {(each.id, each.attempt) for each in part.attempts() if self.keeps(each)} if self else ()
-        return Part(part.snapshot, [row for row in part.rows if row[:2] in kept]) if self else part
+        if self.is_of_runs:
+            return part if self.keeps_run(part.snapshot) else part._replace(rows=[])
+        kept = {(each.id, each.attempt) for each in part.attempts() if self.keeps(each)}
+        return Part(part.snapshot, [row for row in part.rows if row[:2] in kept])
 
     def selection(self, selection: Selection) -> Selection:
         found = map(self.experiment, selection.experiments.values())
@@ -113,11 +125,25 @@ class Where:
         evals = {attempt.id for attempt in deciding_attempts(pair) if self.keeps(attempt)}
         return pair_on(pair, evals) if evals else None
 
-    def nothing_kept(self, attempts: Iterable[Attempt]) -> str:
+    def nothing_kept(self, attempts: Iterable[Attempt], runs: Iterable[Snapshot]) -> str:
         """Says so, with the values that the first field does have."""
         field = self.conditions[0].field
-        there = sorted({searchable(value)[:40] for attempt in attempts for value in values_of(attempt, field)})
-        return f"No attempt has {self}." + (f" {field} is {wording.some(there, 8)}." if there else "")
+        own = (
+            (run_values(run, field) for run in runs) if is_of_run(field) else (values_of(it, field) for it in attempts)
+        )
+        there = sorted({searchable(value)[:40] for values in own for value in values})
+        values = f" {field} is {wording.some(there, 8)}." if there else ""
+        return f"No {'run' if field.startswith(LABEL) else 'attempt'} has {self}.{values}"
+
+    def _whole_runs(self, experiment: SelectedExperiment) -> SelectedExperiment | None:
+        parts = [part for part in experiment.parts if self.keeps_run(part.snapshot)]
+        totals = [each for each in experiment.totals if self.keeps_run(each[0])]
+        if (len(parts), len(totals)) == (len(experiment.parts), len(experiment.totals)):
+            return experiment
+        known = len({row.id for part in parts for row in part.rows})
+        if not (known or totals):
+            return None
+        return replace(experiment, parts=parts or [Part(totals[0][0], [])], totals=totals, known_evals=known)
 
     def _groups(self) -> list[list[Condition]]:
         groups: defaultdict[object, list[Condition]] = defaultdict(list)

@@ -18,7 +18,7 @@ COLUMNS = (
     *RUN_COLUMNS, "eval", "attempt", "verdict", "reason", "description", "duration_ms", "input_tokens", "output_tokens",
     "cache_read_tokens", "cache_write_tokens", "cost_usd", "estimated_cost_usd", "exam_score", "locator",
 )  # fmt: skip
-META, SCORE, FLAG = "meta.", "score.", "flag."
+META, SCORE, FLAG, LABEL = "meta.", "score.", "flag.", "label."
 
 
 def run_columns(snapshot: Snapshot) -> tuple[Value | None, ...]:
@@ -46,6 +46,10 @@ def meta_of(record: Fields) -> dict[str, Any]:
 
 def flags_of(snapshot: Snapshot) -> dict[str, Any]:
     return dict(_paths(mapping(snapshot.experiment.get("flags")), FLAG))
+
+
+def labels_of(snapshot: Snapshot) -> dict[str, str]:
+    return {LABEL + name: value for name, value in snapshot.labels.items()}
 
 
 def question_of(record: Fields, events: Callable[[], Sequence[Fields] | None]) -> str:
@@ -77,11 +81,13 @@ DETAILS: dict[str, Callable[[Attempt], Any]] = {
 
 
 def is_of_run(field: str) -> bool:
-    return field in RUN_COLUMNS or field.startswith(FLAG)
+    return field in RUN_COLUMNS or field.startswith((FLAG, LABEL))
 
 
 def run_values(snapshot: Snapshot, field: str) -> list[Value]:
     """Of a field that `is_of_run`."""
+    if field.startswith(LABEL):
+        return as_values(snapshot.labels.get(field.removeprefix(LABEL)))
     is_flag = field.startswith(FLAG)
     return as_values(flags_of(snapshot).get(field) if is_flag else run_columns(snapshot)[RUN_COLUMNS.index(field)])
 
@@ -113,7 +119,7 @@ class Vocabulary:
         self._names: set[str] | None = None
 
     def full_name(self, name: str) -> str:
-        """A name without `meta.`, `score.` or `flag.` will do, if only one of them has it."""
+        """A name without `meta.`, `score.` or `flag.` will do, if only one of them has it. Else it is a label's."""
         if name in COLUMNS or name in DETAILS:
             return name
         if name.startswith("score:"):  # As the export's columns are headed.
@@ -121,6 +127,7 @@ class Vocabulary:
         found = (
             [name] if name in self.names else [each + name for each in (META, SCORE, FLAG) if each + name in self.names]
         )
+        found = found or [LABEL + name] * (LABEL + name in self.names)
         if len(found) > 1:
             raise EvalpressError(f'"{name}" could be {" or ".join(found)}. Give the whole name.')
         if not found:
@@ -147,6 +154,7 @@ class Vocabulary:
 
 def _own_names(snapshot: Snapshot) -> Iterator[str]:
     yield from flags_of(snapshot)
+    yield from labels_of(snapshot)
     for attempt in snapshot.attempts:
         yield from meta_of(attempt.record)
     yield from {SCORE + score.name for row in snapshot.rows for score in row.scores}

@@ -48,6 +48,12 @@ def headline(pair: Pair) -> str:
 
 def explanation(pair: Pair, quoted: Callable[[str], str] = short_name) -> list[str]:
     """Sentences, in which `quoted` spells the users' text."""
+    labels = ", ".join(map(quoted, pair.base_differs_in))
+    stand_in = f"It has no earlier run of its own, so its base is the newest run that differs only in {labels}."
+    return [stand_in] * bool(labels) + _outcome(pair, quoted)
+
+
+def _outcome(pair: Pair, quoted: Callable[[str], str]) -> list[str]:
     if pair.base is None:
         return ["There is no earlier run to compare it with."]
     if pair.are_different_benchmarks:

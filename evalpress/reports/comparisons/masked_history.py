@@ -4,12 +4,15 @@ A masked id would match no new one. Its experiment would then seem to have no hi
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from evalpress.browser_json import to_json
 from evalpress.fields import mapping
+from evalpress.format.identity import Identity
+from evalpress.format.labels import Labelling
 from evalpress.format.locators import kept_apart
 from evalpress.masking.masks import ANY_MASK, MASK_START
 from evalpress.query.measures.totals import reported_measures
@@ -33,6 +36,19 @@ class _Names:
         parts = _KEPT_APART.fullmatch(masked) if MASK_START in masked else None
         return (parts and _only_match(parts[1], self._ids_by_hash.get(parts[2], ()))) or masked
 
+    def labelling(self, masked: Labelling) -> Labelling:
+        """Settings that were masked without a hash could be any, so they count as not known."""
+        found = Labelling.from_stored(self._ids_in(masked.as_stored()))
+        is_unknown = any(MASK_START in it and not _KEPT_APART.fullmatch(it) for it in (found.settings or {}).values())
+        return replace(found, settings=None) if is_unknown else found
+
+    def _ids_in(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._ids_in(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._ids_in, value))
+        return self.id(value) if isinstance(value, str) else value
+
     def measures_in(self, value: Any) -> Any:
         """The names of scores and benchmarks have no hash, so one is put back only if no other would fit."""
         if isinstance(value, str):
@@ -47,7 +63,8 @@ class _Names:
         for experiment in self._new.experiments.values():
             # Not those that were only declared: no attempt here could say which of their words are secret.
             ran = {row.id for snapshot in experiment.snapshots for row in snapshot.rows}
-            for name in (experiment.id, *experiment.snapshots[0].former_ids, *ran):
+            identity = experiment.snapshots[0].identity
+            for name in (*identity.ids, *_texts(identity.labelling), *ran):
                 found.setdefault(kept_apart(name, ""), set()).add(name)
         return found
 
@@ -60,7 +77,7 @@ class _Names:
 
 class _Renamed(Snapshot):
     def __init__(self, stored: Snapshot, names: _Names) -> None:
-        self._names = names
+        self._names, self._stored = names, stored
         totals = {
             key: names.measures_in(value) for key, value in stored.extras.items() if key in ("totals", "reported")
         }
@@ -69,6 +86,11 @@ class _Renamed(Snapshot):
             "knownEvalIds": list(map(names.id, stored.known_eval_ids)),
         }
         super().__init__(stored.path, {**stored.record, **ids, "evalpress": {**stored.extras, **totals}})
+
+    @cached_property
+    def identity(self) -> Identity:
+        stored, names = self._stored.identity, self._names
+        return replace(stored, labelling=names.labelling(stored.labelling), ids=frozenset(map(names.id, stored.ids)))
 
     def _read(self, folder: str, plain_files: frozenset[str] | None) -> Attempt | Skipped:
         found = super()._read(folder, plain_files)
@@ -81,6 +103,12 @@ class _Renamed(Snapshot):
                 {**each, "name": self._names.measures_in(each.get("name"))} for each in map(mapping, assertions)
             ]
         return Attempt(self, folder, record, plain_files)
+
+
+def _texts(labelling: Labelling) -> Iterator[str]:
+    yield labelling.usual_id
+    for labels in (labelling.labels, labelling.own, labelling.settings or {}):
+        yield from labels.values()
 
 
 def _only_match(masked: str, names: Collection[str]) -> str | None:

@@ -11,6 +11,7 @@ from evalpress.query.finding.conditions import Where
 from evalpress.query.results import Results
 from evalpress.query.selection import Selection, every_part, select_snapshot
 from evalpress.reports.exports.attempt_export import SCORE_PREFIX, attempt_cells, attempt_columns
+from evalpress.reports.exports.label_columns import label_columns
 from evalpress.reports.exports.totals_export import TOTAL_COLUMNS, total_cells
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ def measures_table(source: Selection | Results, *, where: str | Sequence[str] = 
     """A row for each measure, with its 95% interval in `low` and `high`. Of `Results`, each run has its own."""
     wanted = Where.of([where] if isinstance(where, str) else where, source.snapshots)
     runs = source.experiments.values() if isinstance(source, Selection) else map(select_snapshot, source.snapshots)
-    cells = total_cells(filter(None, map(wanted.experiment, runs)), with_start=True, with_interval=True)
-    return arrow_table([*TOTAL_COLUMNS, "low", "high", "started_at"], cells)
+    cells = list(total_cells(filter(None, map(wanted.experiment, runs)), with_start=True, with_interval=True))
+    return arrow_table([*TOTAL_COLUMNS, "low", "high", "started_at", *label_columns(cells)], cells)
 
 
 def arrow_table(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> "Table":

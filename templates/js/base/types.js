@@ -56,7 +56,15 @@
  * @property {boolean} isEarlierStep A later checkpoint of its series is in its group.
  */
 
-/** @typedef {{experiments: CatalogueExperiment[], evalNames: string[], benchmarks: string}} Catalogue */
+/**
+ * @typedef {object} Catalogue
+ * @property {CatalogueExperiment[]} experiments
+ * @property {string[]} evalNames
+ * @property {string} benchmarks
+ * @property {[string, string][]} formerKeys What each former key of an experiment or a run now is.
+ * @property {[string, string][]} formerIds
+ * @property {[string, string][]} formerGroups
+ */
 
 /**
  * @typedef {object} Metric A measure as all of a benchmark's experiments share it.

@@ -33,8 +33,9 @@ export async function loadTotals(runs) {
   return found;
 }
 
-/** What an experiment's or a snapshot's key stands for. @param {Catalogue} catalogue @param {string | null} key */
-export function runOf(catalogue, key) {
+/** What an experiment's or a snapshot's key stands for. @param {Catalogue} catalogue @param {string | null} named */
+export function runOf(catalogue, named) {
+  const key = catalogue.formerKeys.find(([former]) => former === named)?.[1] ?? named;
   const experiment = catalogue.experiments.find((each) => each.key === key?.split("/")[0]);
   const keys = experiment?.key === key ? experiment.current : [key];
   const sources = experiment?.snapshots.filter((snapshot) => keys.includes(snapshot.key)) ?? [];

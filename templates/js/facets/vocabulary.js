@@ -36,12 +36,14 @@ const ROW_COLUMNS = {
   locator: (row) => row.locator,
 };
 const COLUMNS = new Map([...RUN_COLUMNS, ...Object.entries(ROW_COLUMNS)]);
+/** Every page says these already. */
+const REPEATED_LABELS = ["label.model", "label.benchmark"];
 /** Rows have these only in brief, or not at all. */
 const TEXTS = ["reason", "description", "question", "answer", "target", "note"];
 
 /** @param {string} field */
 export function isOfRun(field) {
-  return RUN_COLUMNS.has(field) || field.startsWith("flag.");
+  return RUN_COLUMNS.has(field) || field.startsWith("flag.") || field.startsWith("label.");
 }
 
 /** Gives a row's values: none, one or several. @param {string} field A full name. @returns {(row: Row) => Value[]} */
@@ -55,7 +57,7 @@ export function readerOf(field) {
       return value === null || value === "" ? NO_VALUES : [value];
     };
   }
-  if (field.startsWith("flag.")) return (row) => row.pack.flags[field] ?? NO_VALUES;
+  if (isOfRun(field)) return (row) => row.pack.flags[field] ?? NO_VALUES;
   return ({ pack, place }) => {
     const facet = pack.facets[field];
     return facet?.[0][facet[1][place] ?? 0] ?? NO_VALUES;
@@ -74,6 +76,7 @@ export function vocabularyOf(rows) {
     COLUMNS.has(name) ||
     ["tool", "tag"].includes(name) ||
     (name.startsWith("score.") && rows.some((row) => readerOf(name)(row).length));
+  const isAlsoFlag = (/** @type {string} */ name) => name.startsWith("label.") && packed.has(name.replace("label.", "flag."));
   const amounts = ["duration_ms", "input_tokens", "output_tokens"];
   return {
     /** Those worth a control: metadata first. */
@@ -81,12 +84,12 @@ export function vocabularyOf(rows) {
       ...inNaturalOrder([...packed], (name) => `${name.startsWith("meta.") ? 0 : 1} ${name}`),
       ...(rows.some((row) => row.graderOutcome) ? ["grader_verdict"] : []),
       ...amounts,
-    ].filter((name) => !withheld.has(name)),
+    ].filter((name) => !withheld.has(name) && !REPEATED_LABELS.includes(name) && !isAlsoFlag(name)),
     /** Throws an error for the reader if the name will not do. @param {string} name */
     fullName(name) {
       const whole = name.replace(/^score:/, "score.");
-      const [found, ...others] = isKnown(whole) ? [whole] : PREFIXES.map((each) => each + name).filter(isKnown);
-      if (!found) throw new Error(`No attempt here has a field "${name}".`);
+      const [found = `label.${name}`, ...others] = isKnown(whole) ? [whole] : PREFIXES.map((each) => each + name).filter(isKnown);
+      if (!isKnown(found)) throw new Error(`No attempt here has a field "${name}".`);
       if (others.length) throw new Error(`"${name}" could be ${[found, ...others].join(" or ")}.`);
       if (withheld.has(found)) throw new Error(`The site cannot slice by ${found}. The terminal can.`);
       return found;

@@ -50,6 +50,12 @@ export async function showRoute() {
   const onlyRoute = currentShell()?.onlyRoute;
   if (onlyRoute && name !== "attempt") return location.replace(onlyRoute);
   if (!name) return showPage();
+  if (name !== "attempt") {
+    const route = currentRoute().parts.join("/");
+    // The view says so itself if the catalogue does not load.
+    await import("./former_names.js").then(({ renameInAddress }) => renameInAddress()).catch(() => {});
+    if (route !== currentRoute().parts.join("/")) return;
+  }
   const { make, params = [] } = VIEWS.get(name) ?? {};
   const identity = JSON.stringify([name, parts, urlState.pick(params)]);
   if (identity !== onShow.identity) {
