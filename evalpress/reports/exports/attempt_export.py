@@ -31,7 +31,7 @@ def attempt_cells(parts: Iterable[Part], *, full: bool = False) -> Iterator[dict
         found = map(_full_cells, part.attempts()) if full else (_cells(part.snapshot, row) for row in part.rows)
         labels = label_cells(part.snapshot, COLUMNS)
         for cells in found:
-            yield {column: cell for column, cell in cells.items() if cell is not None} | labels
+            yield {column: cell for column, cell in {**cells, **labels}.items() if cell is not None}
 
 
 def _cells(snapshot: Snapshot, row: Row) -> dict[str, Cell]:

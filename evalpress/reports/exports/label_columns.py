@@ -10,7 +10,7 @@ from evalpress.store.snapshots import Snapshot
 
 def label_cells(run: Snapshot, other_columns: Collection[str]) -> dict[str, str]:
     """Without the settings that could not be read back as labels, such as a prompt of several lines."""
-    cells = {}
+    cells: dict[str, str] = {}
     for name, value in run.labels.items():
         with suppress(LabelError):
             cells |= {} if name in (*other_columns, "benchmark") else {LABEL + name: checked_label(name, value)}

@@ -76,7 +76,8 @@ export function vocabularyOf(rows) {
     COLUMNS.has(name) ||
     ["tool", "tag"].includes(name) ||
     (name.startsWith("score.") && rows.some((row) => readerOf(name)(row).length));
-  const isAlsoFlag = (/** @type {string} */ name) => name.startsWith("label.") && packed.has(name.replace("label.", "flag."));
+  const isAlsoFlag = (/** @type {string} */ name) =>
+    name.startsWith("label.") && packed.has(name.replace("label.", "flag."));
   const amounts = ["duration_ms", "input_tokens", "output_tokens"];
   return {
     /** Those worth a control: metadata first. */
@@ -88,7 +89,9 @@ export function vocabularyOf(rows) {
     /** Throws an error for the reader if the name will not do. @param {string} name */
     fullName(name) {
       const whole = name.replace(/^score:/, "score.");
-      const [found = `label.${name}`, ...others] = isKnown(whole) ? [whole] : PREFIXES.map((each) => each + name).filter(isKnown);
+      const [found = `label.${name}`, ...others] = isKnown(whole)
+        ? [whole]
+        : PREFIXES.map((each) => each + name).filter(isKnown);
       if (!isKnown(found)) throw new Error(`No attempt here has a field "${name}".`);
       if (others.length) throw new Error(`"${name}" could be ${[found, ...others].join(" or ")}.`);
       if (withheld.has(found)) throw new Error(`The site cannot slice by ${found}. The terminal can.`);

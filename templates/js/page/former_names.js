@@ -23,7 +23,8 @@ export async function renameInAddress() {
   for (const [name, value] of params) {
     const formers = (NAMED_BY.get(name) ?? []).flatMap((kind) => catalogue[kind]);
     const current = formers.find(([former]) => former === value)?.[1];
-    if (current !== undefined && !(name === "benchmark" && (await loadBenchmarks()).has(value))) changes[name] = current;
+    if (current !== undefined && !(name === "benchmark" && (await loadBenchmarks()).has(value)))
+      changes[name] = current;
   }
   if (Object.keys(changes).length && address === location.hash) {
     history.replaceState(history.state, "", new URL(routeLink(parts.join("/"), changes, params), location.href));

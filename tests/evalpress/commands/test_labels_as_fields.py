@@ -102,7 +102,7 @@ def test_settings_follow_a_former_id(run, renamed, tmp_path):
     (tmp_path / "evalpress.toml").write_text(
         'groups.quiz.title = "Finals"\n[experiments]\n"quiz/bot".title = "Ours"\n"chat/bot".title = "Talker"\n'
     )
-    shown, built = run("show"), run("build", "-o", "site")
+    shown, built = run("board", "--format", "markdown"), run("build", "-o", "site")
     for text in (shown.stdout, (tmp_path / "site/index.html").read_text()):
         for title in ("Finals", "Ours", "Talker · engine=a", "Talker · engine=b"):
             assert title in text
