@@ -17,11 +17,11 @@ def relabelled(run, tmp_path):
 def test_a_label_slices_a_leaderboard(page, visit, relabelled):
     visit("#/slices?benchmark=exam&by=engine")
     for value in ("main", "fixes"):
-        expect(page.locator("#view table")).to_contain_text(value)
+        expect(page.locator("#view table").last).to_contain_text(value)
     page.screenshot(path="/tmp/wt/fields_a.png")
     visit("#/slices?benchmark=exam&where=label.engine=main")
-    expect(page.locator("#view table")).to_contain_text("100")
-    expect(page.locator("#view table")).not_to_contain_text("new")
+    expect(page.locator("#view table").first).to_contain_text("100")
+    expect(page.locator("#view table").first).not_to_contain_text("new")
 
 
 @pytest.mark.parametrize(
