@@ -79,7 +79,7 @@ def text_files(folder: Source, run: Run) -> dict[str, str]:
     """By their paths within the folder."""
     files: dict[str, str] = {}
     room, left_out = _FOLDER_CHARACTERS, 0
-    for file in () if folder.path.is_symlink() else folder.walk():
+    for file in () if folder.path.is_symlink() else folder.walk(everything=True):
         path = file.path.relative_to(folder.path).with_name(file.name)
         if not NEVER_RESULTS.isdisjoint(path.parts):
             continue

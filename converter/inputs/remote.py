@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from converter.inputs.ignored_names import NEVER_RESULTS
+from converter.inputs.ignored_names import NEVER_RESULTS, is_ignored
 from converter.inputs.input_error import InputError
 from evalpress import jsonio
 from evalpress.cache_folders import own_folder
@@ -130,6 +130,8 @@ def _listed(system: Any, path: str) -> tuple[str, dict[str, Info]]:
         if info.get("type") == "file"
         and not public_name(name).endswith("/")
         and NEVER_RESULTS.isdisjoint(name.split("/"))
+        # Other folders are left to the search, since those of a root are named after ids.
+        and not is_ignored(_local(Path(), name).name)
     }
     if not files:
         raise FileNotFoundError(path)

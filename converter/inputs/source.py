@@ -14,6 +14,7 @@ from typing import IO, Any, TypeVar
 
 from converter.inputs import limits, parsers, text_encodings
 from converter.inputs.faulty_fields import FieldWatch
+from converter.inputs.ignored_names import is_ignored
 from converter.inputs.input_error import InputError, place
 from converter.inputs.spilled_items import SpilledItems
 from evalpress import jsonio
@@ -109,22 +110,25 @@ class Source:
             path, name = Path(f"{path}.gz"), f"{name}.gz"
         return self._relative(path, os.path.normpath(os.path.join(self.label, name)))
 
-    def children(self, pattern: str = "*") -> list["Source"]:
-        """What the folder holds, by name. A file, or a folder that is not there, holds nothing."""
+    def children(self, pattern: str = "*", *, everything: bool = False) -> list["Source"]:
+        """What the folder holds, by name. A file, or a folder that is not there, holds nothing.
+
+        Autosaves, backups and system files come only with `everything`.
+        """
         names = sorted(os.listdir(self.path)) if self.is_dir else []
         return [
             self._relative(self.path / name, name if self.label == os.curdir else os.path.join(self.label, name))
             for name in names
-            if fnmatchcase(name.removesuffix(".gz"), pattern)
+            if fnmatchcase(name.removesuffix(".gz"), pattern) and (everything or not is_ignored(name))
         ]
 
-    def walk(self, pattern: str = "*") -> Iterator["Source"]:
+    def walk(self, pattern: str = "*", *, everything: bool = False) -> Iterator["Source"]:
         """The files at any depth whose names match, in a steady order. Links to folders are not followed."""
-        for child in self.children():
+        for child in self.children(everything=everything):
             if child.is_file and fnmatchcase(child.name, pattern):
                 yield child
             elif child.is_dir and not child.path.is_symlink():
-                yield from child.walk(pattern)
+                yield from child.walk(pattern, everything=everything)
 
     def _relative(self, path: Path, label: str) -> "Source":
         return Source(path, label=label, reading=self._reading)

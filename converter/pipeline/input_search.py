@@ -1,19 +1,20 @@
 """Searching the inputs for runs."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from converter.authoring.options import Options
 from converter.inputs import archives, limits
-from converter.inputs.ignored_names import NEVER_RESULTS
+from converter.inputs.ignored_names import is_ignored
 from converter.inputs.input_error import InputError
 from converter.inputs.source import ReadState, Source
 from converter.pipeline.input_paths import InputPath, InputPaths
 from converter.pipeline.input_rules import InputRules
 from converter.pipeline.registry import Format, find_format, installed_formats
 from evalpress.files import StrPath
+from evalpress.format import layout
 from evalpress.terminal import describe_error
 
 
@@ -131,12 +132,17 @@ class InputSearch:
         if (folder / "pyvenv.cfg").is_file:
             return
         # Files first, since they may claim the folders beside them. Popping lets go of what each one has cached.
-        children = sorted(folder.children(), key=lambda child: child.is_dir)[::-1]
+        children = sorted(self._children(folder), key=lambda child: child.is_dir)[::-1]
         while children:
             child = children.pop()
-            if child.name not in NEVER_RESULTS and not child.name.startswith(("._", "~$")):
-                child.named = child.is_file and bool(self._options_at(child).format)
-                self._visit(child, depth)
+            child.named = child.is_file and bool(self._options_at(child).format)
+            self._visit(child, depth)
+
+    def _children(self, folder: Source) -> Iterator[Source]:
+        """In a root, a folder is named after its experiment, whose id may look like a backup."""
+        for child in folder.children(everything=True):
+            if not is_ignored(child.path.name) or (not child.name.startswith(".") and _is_experiment(child)):
+                yield child
 
     def _search_archive(self, archive: Source, depth: int) -> None:
         if depth > limits.MAX_ARCHIVE_DEPTH:
@@ -149,7 +155,7 @@ class InputSearch:
         self._visit(folder, depth)
         if not archive.named or len(self.jobs) + len(self.failures) > before:
             return
-        members = [member for member in folder.walk() if not member.name.startswith(("._", ".DS_Store"))]
+        members = list(folder.walk())
         self._contents[archive.path] = members[0] if len(members) == 1 else folder
         if len(members) == 1:
             members[0].named = True  # Naming an archive of one file is naming that file.
@@ -211,3 +217,9 @@ class InputSearch:
             "its content is not in a format that we know. `evalpress formats` lists them; "
             "--from names one, or a converter of your own."
         )
+
+
+def _is_experiment(folder: Source) -> bool:
+    headers = (run / layout.SNAPSHOT_FILE for run in folder.children() if layout.SNAPSHOT_FOLDER.fullmatch(run.name))
+    ids = (header.peek["experimentId"] for header in headers if header.has_keys("experimentId"))
+    return any(layout.experiment_folder(str(each)) == folder.name for each in ids)

@@ -214,7 +214,8 @@ _Results = Iterable[tuple[Source, Source | None, Json]]
 
 def _snapshots_of(each: _Run, is_inside: Callable[[Source, _Run], bool]) -> Iterator[tuple[Json, _Results]]:
     if each.has_one_experiment:
-        files = (file for file in each.folder.walk("result.json") if is_inside(file, each))
+        # The folders are named after evals, whose ids may look like backups.
+        files = (file for file in each.folder.walk("result.json", everything=True) if is_inside(file, each))
         yield each.header, ((file, file.parent, file.json()) for file in files)
         return
     groups = defaultdict(list)

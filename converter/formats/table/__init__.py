@@ -26,6 +26,7 @@ PRIORITY = -100
 SELECTING_OPTIONS = ("sheet", "rows")
 
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+_MOST_VERDICT_WORDS = 3
 
 
 def detect(source: Source) -> bool:
@@ -58,6 +59,7 @@ def _holds_results(table: Table) -> bool:
     choice = choose_columns(table, survey, ColumnMap())
     is_lone_object = survey.rows == 1 and table.position == "row" and not table.notes and not table.sheet
     is_doubtful = is_lone_object or _holds_counts(survey) or _holds_only_states(survey, choice)
+    is_doubtful = is_doubtful or _holds_answer_key(survey, choice)
     return (
         choice.names_cases and bool(choice.is_graded or choice.call_status) and (table.source.named or not is_doubtful)
     )
@@ -75,6 +77,17 @@ def _holds_only_states(survey: Survey, choice: Choice) -> bool:
     name = choice.call_status or choice.fields.get("verdict", [""])[0]
     is_status = "status" in column_names.fields_of(name.rpartition(".")[2]) and "output" not in choice.fields
     return is_status and not any(word.startswith(("pass", "✓", "✔", "✅")) for word in survey.columns[name].examples)
+
+
+def _holds_answer_key(survey: Survey, choice: Choice) -> bool:
+    """In a data set, `correct` is the right answer. Verdicts in words that we do not know are few, and recur."""
+    column = survey.columns.get(choice.fields.get("verdict", [""])[0])
+    if not column or column.is_mostly(column.verdicts) or choice.scores or choice.score_lists:
+        return False
+    if not choice.fields.keys().isdisjoint(("output", "messages", "model")):
+        return False  # Something answered, so it is a result, if a damaged one.
+    words = len(column.examples)
+    return words > _MOST_VERDICT_WORDS or not words or ("input" in choice.fields and words * 2 > column.filled)
 
 
 def _tables(source: Source, mapping: ColumnMap) -> list[Table]:
