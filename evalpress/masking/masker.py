@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import orjson
@@ -60,7 +61,8 @@ class Masker:
     @property
     def fingerprint(self) -> str:
         """A digest of all that masking depends on. It covers secrets, so it belongs in a cache and not in a site."""
-        return hashlib.sha256(json.dumps([__version__, self._state]).encode()).hexdigest()
+        patterns, values = self._state
+        return hashlib.sha256(json.dumps([__version__, patterns, values and _slow_digest(values)]).encode()).hexdigest()
 
     def may_hold_secret(self, json_bytes: bytes) -> bool:
         """False if `mask` would leave alone the value that orjson wrote as these bytes."""
@@ -184,6 +186,12 @@ def _name_before(items: list[Any] | tuple[Any, ...], index: int) -> Name | None:
 def _name_in_pair(pair: dict[Any, Any]) -> Name | None:
     """The name in `{"name": "API_KEY", "value": value}`."""
     return next((classify(pair[key]) for key in _NAME_KEYS if isinstance(pair.get(key), str)), None)
+
+
+@cache
+def _slow_digest(secrets: tuple[str, ...]) -> str:
+    """A cache may be read by others, for whom each guess must cost as much as one at a site's password."""
+    return hashlib.pbkdf2_hmac("sha256", json.dumps(secrets).encode(), b"evalpress masking", 600_000).hex()
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -3,10 +3,12 @@ from pathlib import Path
 import click
 
 from evalpress import Results, Selection, wording
+from evalpress.changes.curation.other_copies import drop_cleared_entries
 from evalpress.changes.root_copy import copy_results
 from evalpress.commands.selection_options import selection_options, skipped_in, warn_skipped
 from evalpress.errors import EvalpressError
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
+from evalpress.format.layout import REVIEW_FILE
 from evalpress.masking import Masker
 from evalpress.masking.masked_copy import MaskedCopy, copy_masked
 from evalpress.query.targets import Targets
@@ -22,7 +24,7 @@ from site_builder.output.site_build import describe_findings
 @selection_options
 @click.option("--all", "everything", is_flag=True, help="Every run, whole.")
 @click.option("--artifacts", callback=artifact_kinds, metavar="KINDS", help="Only these, as events,sources; or none.")
-@click.option("--redact", is_flag=True, help="Mask secrets, and leave out extra.json and unknown files.")
+@click.option("--redact", is_flag=True, help="Mask secrets; leave out cleared reviews, extra.json, unknown files.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def command(
     names: tuple[str, ...],
@@ -55,6 +57,7 @@ def command(
     kinds = tuple(ARTIFACT_KINDS) if artifacts is None else artifacts
     if redact:
         copy = copy_masked(source, output, Masker(settings.masking.patterns), kinds)
+        list(drop_cleared_entries(output, (each.relative_to(output).as_posix() for each in output.rglob(REVIEW_FILE))))
     else:
         copy = MaskedCopy(copy_results(source, output, artifacts=kinds), [], {})
     warn_skipped(skipped_in(target.results, selection))

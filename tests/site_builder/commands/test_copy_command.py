@@ -78,3 +78,12 @@ def test_redact_masks_every_field_and_artifact_and_keeps_the_links(run, tmp_path
     attempt = open_results("copy").resolve(next(open_results(root).attempts()).locator)
     assert attempt.sources()[0].content == "use [REDACTED] or [REDACTED-2]"
     run("check", "copy", "--strict")
+
+
+def test_a_redacted_copy_holds_no_cleared_note(run, root, tmp_path):
+    locator = next(iter(open_results(root).attempts())).locator
+    run("annotate", locator, "--note", "a rash remark")
+    run("annotate", locator, "--clear", "--note", "on second thought")
+    run("copy", "--all", "-o", "copy", "--redact")
+    (review,) = (file.read_text() for file in (tmp_path / "copy").rglob("review.json"))
+    assert ("a rash remark" in review, "on second thought" in review) == (False, True)
