@@ -21,7 +21,8 @@ from site_builder.output.wrapped_builds import keep_lock
 def command(request: SiteRequest, output: Path | None, single_file: bool, locator: str | None, as_json: bool) -> None:
     """Build a static site, which opens from disk or from any host.
 
-    A PATH is a results root, or anything that `convert` reads. Only what changed is built again.
+    A PATH is a results root, or anything that `convert` reads. Without one, it is the root and the settings' inputs.
+    Only what changed is built again.
 
     Example: evalpress build eval-results -o eval-site
     """
@@ -31,7 +32,7 @@ def command(request: SiteRequest, output: Path | None, single_file: bool, locato
         raise click.UsageError(f"{output} is a file. Name a folder, or add --single-file.")
     if is_file and not request.may_decrypt and output.is_file():
         keep_lock(output, password)
-    with as_roots(request.paths()) as inputs, terminal.progress_bar("Building") as progress:
+    with as_roots(request.given_paths, settings) as inputs, terminal.progress_bar("Building") as progress:
         build = partial(build_site, progress=progress, unconverted=() if locator else inputs.unconverted)
         if is_file:
             from site_builder.publishing.single_file import single_file_of  # It brings the writer, and pydantic.

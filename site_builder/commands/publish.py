@@ -10,7 +10,7 @@ from evalpress.reports.comparisons.comparison_markdown import SUMMARY_BYTES, fit
 from evalpress.settings import Settings
 from evalpress.settings.defaults import HOSTS
 from evalpress.wording import plural, size, some
-from site_builder.commands.site_inputs import as_roots
+from site_builder.commands.site_inputs import as_roots, input_starts
 from site_builder.commands.site_options import SiteRequest, describe_build, print_notices, site_options
 from site_builder.output.build_report import BuildReport
 from site_builder.output.site_build import build_site
@@ -58,7 +58,8 @@ def command(
 ) -> None:
     """Build the site and push it to GitHub Pages, then print its URL. Without --encrypt, it is public.
 
-    A PATH is a results root, or anything that `convert` reads. Your working tree, index and branch are not touched,
+    A PATH is a results root, or anything that `convert` reads. Without one, it is the root and the settings' inputs.
+    Your working tree, index and branch are not touched,
     nothing is force-pushed, and files that evalpress did not write are kept.
 
     Example: evalpress publish --results-branch eval-results
@@ -103,11 +104,13 @@ def command(
 
 
 def _publish(publisher: Publisher, request: SiteRequest) -> Publication:
-    paths = request.paths()
-    if publisher.settings.publish.results_branch and not request.flags["root"] and not paths[0].exists():
-        terminal.note(f"There is no {paths[0]} here, so the site is built from the results branch alone.")
-        paths = []
-    with as_roots(paths) as inputs:
+    settings = publisher.settings
+    has_no_root = not (request.given_paths or request.flags["root"] or settings.root.exists())
+    has_no_input = all(start and not start.exists() for start in input_starts(settings).values())
+    if settings.publish.results_branch and has_no_root and has_no_input:
+        terminal.note(f"There is no {settings.root} here, so the site is built from the results branch alone.")
+        return publisher.publish([])
+    with as_roots(request.given_paths, settings) as inputs:
         if inputs.unconverted:
             names = some([each.name for each in inputs.unconverted])
             raise PublishError(

@@ -1,20 +1,33 @@
-"""The paths that `build`, `view` and `publish` are given, as results roots."""
+"""What `build`, `view` and `publish` show, as results roots."""
 
 import os
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalpress import terminal
+from evalpress.changes.state_folder import LOG
 from evalpress.errors import EvalpressError
+from evalpress.format.layout import REMOVED_FOLDER
 from evalpress.scratch import scratch_folder
+from evalpress.settings import Settings
 from evalpress.store.snapshot_search import discover
-from evalpress.store.snapshots import Snapshot
+from evalpress.store.snapshots import Skipped, Snapshot
 from site_builder.output.manifest import MANIFEST_FILE
 from site_builder.pages.site import SkippedInput
 
+if TYPE_CHECKING:
+    from converter.pipeline.conversion_report import ConversionReport
+
 _NO_RESULTS = (".md", ".toml", ".py", ".html")
+
+
+class NoResultsError(EvalpressError):
+    def __init__(self, places: Iterable[object]) -> None:
+        names = ", ".join(map(str, places))
+        super().__init__(f"No readable results in {names}. `evalpress formats` lists what is read.")
 
 
 class SiteInputs(NamedTuple):
@@ -23,33 +36,99 @@ class SiteInputs(NamedTuple):
 
 
 @contextmanager
-def as_roots(paths: Sequence[Path]) -> Iterator[SiteInputs]:
-    """Snapshots are read where they are. All else under the paths is converted into a temporary root."""
+def as_roots(paths: Sequence[Path], settings: Settings) -> Iterator[SiteInputs]:
+    """Without `paths`: the settings' root, and what their inputs name. No root of the user's is changed."""
+    with scratch_folder() as scratch:
+        if paths or not input_starts(settings):
+            yield _from_paths(paths or [settings.root], scratch / "root", settings)
+        else:
+            yield _from_settings(scratch / "root", settings)
+
+
+def input_starts(settings: Settings) -> dict[str, Path | None]:
+    """For each of the settings' patterns, the file or folder where it starts. None for a remote one."""
+    if not settings.inputs:
+        return {}
+    from converter.inputs.path_patterns import PathPattern
+    from converter.inputs.remote import is_remote
+
+    texts = (os.path.expanduser(each.path) for each in settings.inputs if not each.skip)
+    return {text: None if is_remote(text) else (settings.folder or Path()) / PathPattern(text).start for text in texts}
+
+
+def _from_paths(paths: Sequence[Path], temporary: Path, settings: Settings) -> SiteInputs:
+    """Snapshots are read where they are. All else under the paths is converted into the temporary root."""
     found = {path: list(discover(path)) for path in paths}
     roots = [path for path in paths if any(isinstance(each, Snapshot) for each in found[path])]
-    known = {each.path.parent if each.path.is_file() else each.path for root in roots for each in found[root]}
+    known = {_folder_of(each) for root in roots for each in found[root]}
     others = [path for path in paths if path not in roots or _holds_more(path, known)]
     if not others:
-        yield SiteInputs(roots, [])
-        return
+        return SiteInputs(roots, [])
+    stored = [each for root in roots for each in found[root] if isinstance(each, Snapshot)]
+    report = _convert(others, temporary, settings, leave_out=known, beside=stored)
+    # A folder of snapshots need hold nothing else, and that all folders hold nothing is said once.
+    excused = roots if roots or report.snapshots else list(filter(Path.is_dir, paths))
+    report.inputs = [each for each in report.inputs if each.format or Path(each.path) not in excused]
+    unconverted = _tell(report) if report.inputs or not roots else []
+    if not report.snapshots and not roots:
+        raise NoResultsError(paths)
+    return SiteInputs([*roots, temporary] if report.snapshots else roots, unconverted)
+
+
+def _from_settings(temporary: Path, settings: Settings) -> SiteInputs:
+    """The root as `evalpress convert` would leave it. Only a root whose own runs would change is copied."""
+    root, starts = settings.root, input_starts(settings)
+    found = list(discover(root)) if root.exists() else []
+    stored = [each for each in found if isinstance(each, Snapshot)]
+    roots = [root] if stored else []
+    rehearsal = _convert((), root, settings, dry_run=True) if root.exists() else None
+    actions = {each.action for each in rehearsal.snapshots} if rehearsal else {"added"}
+    if rehearsal and actions <= {"unchanged"} and not rehearsal.renamed:
+        report = rehearsal
+    elif rehearsal and ("replaced" in actions or rehearsal.renamed or (root / REMOVED_FOLDER).exists()):
+        for path in {*map(_folder_of, found), root.resolve() / REMOVED_FOLDER}:
+            _copy(path, temporary / path.relative_to(root.resolve()))
+        report, roots = _convert((), temporary, settings, leave_out=[root]), [temporary]
+        _copy(root / LOG, temporary / LOG)  # It tells the results branch what was undone.
+    else:
+        report = _convert((), temporary, settings, leave_out=[root], beside=stored)
+        roots += [temporary] if report.snapshots else []
+    # A checkout may have the root or the results branch, and not the logs.
+    absent = {text for text, start in starts.items() if start and not start.exists()}
+    report.inputs = [each for each in report.inputs if each.format or each.path not in absent]
+    report.warnings += (f'The input "{text}" is left out, since there is no {starts[text]}.' for text in sorted(absent))
+    unconverted = _tell(report)
+    if not roots:
+        raise NoResultsError([root, *starts])
+    return SiteInputs(roots, unconverted)
+
+
+def _convert(paths: Sequence[Path], root: Path, settings: Settings, **options: Any) -> "ConversionReport":
     from converter import convert
+
+    with terminal.progress_bar("Converting") as progress:
+        return convert(paths, root, progress=progress, settings=settings, **options)
+
+
+def _tell(report: "ConversionReport") -> list[SkippedInput]:
+    """Prints the problems, and returns the inputs that failed."""
     from converter.commands.conversion_output import print_problems
 
-    with scratch_folder() as scratch:
-        stored = [each for root in roots for each in found[root] if isinstance(each, Snapshot)]
-        with terminal.progress_bar("Converting") as progress:
-            report = convert(others, Path(scratch, "root"), progress=progress, leave_out=known, beside=stored)
-        # A folder of snapshots need hold nothing else.
-        report.inputs = [each for each in report.inputs if each.format or Path(each.path) not in roots]
-        if report.inputs or not roots:
-            print_problems(report)
-        if not report.snapshots and not roots:
-            raise EvalpressError(
-                f"No readable results in {', '.join(map(str, paths))}. `evalpress formats` lists what is read."
-            )
-        failed = [each for each in report.inputs if each.error]
-        unconverted = [SkippedInput(Path(each.path).name, "malformed", "it could not be converted") for each in failed]
-        yield SiteInputs([*roots, report.root] if report.snapshots else roots, unconverted)
+    print_problems(report)
+    failed = (each for each in report.inputs if each.error)
+    return [SkippedInput(Path(each.path).name, "malformed", "it could not be converted") for each in failed]
+
+
+def _folder_of(found: Snapshot | Skipped) -> Path:
+    return found.path.parent if found.path.is_file() else found.path
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+    elif source.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
 
 
 def _holds_more(path: Path, known: set[Path]) -> bool:

@@ -10,7 +10,7 @@ from evalpress.cache_folders import own_folder
 from evalpress.errors import EvalpressError
 from evalpress.scratch import scratch_folder
 from evalpress.settings.loading import find_files
-from site_builder.commands.site_inputs import as_roots
+from site_builder.commands.site_inputs import NoResultsError, as_roots, input_starts
 from site_builder.commands.site_options import SiteRequest, describe_build, print_notices, site_options
 from site_builder.output.site_build import build_site
 from site_builder.preview.review_desk import ReviewDesk
@@ -25,7 +25,7 @@ from site_builder.preview.watcher import Watcher
 def command(request: SiteRequest, port: int | None, opens_browser: bool) -> None:
     """Build the site, serve it on 127.0.0.1, and rebuild it when the results change.
 
-    A PATH is a results root, or anything that `convert` reads.
+    A PATH is a results root, or anything that `convert` reads. Without one, it is the root and the settings' inputs.
 
     Example: evalpress view logs/
     """
@@ -33,11 +33,10 @@ def command(request: SiteRequest, port: int | None, opens_browser: bool) -> None
     desk = ReviewDesk(request.paths(), request.settings)
     with own_folder("views", identity) as site, scratch_folder() as scratch, PreviewServer(site, port, desk) as server:
         watcher = Watcher(_watched(request))
-        if all(map(_is_empty, request.paths())):
-            terminal.note("There are no results yet. The site will be built when the first arrive.")
-        else:
-            _build(request, site, scratch)
+        if _build(request, site, scratch):
             server.announce_build()
+        else:
+            terminal.note("There are no results yet. The site will be built when the first arrive.")
         threading.Thread(target=server.serve_forever, daemon=True).start()
         click.echo(f"Serving {server.url} (Ctrl-C stops)")
         if opens_browser:  # In a thread, because a browser that runs in the terminal does not return.
@@ -46,38 +45,45 @@ def command(request: SiteRequest, port: int | None, opens_browser: bool) -> None
             while True:
                 watcher.wait_for_change()
                 try:
-                    _build(request, site, scratch)
                     watcher.watch(_watched(request))
+                    if _build(request, site, scratch):
+                        server.announce_build()
+                    elif server.build_id:
+                        terminal.warn("There are no results now. The last site is still served.")
                 except (EvalpressError, OSError) as error:
                     served = " The last site is still served." if server.build_id else ""
                     terminal.warn(terminal.describe_error(error) + served)
-                else:
-                    server.announce_build()
         server.shutdown()
 
 
-def _is_empty(path: Path) -> bool:
-    """Also a root that is not made yet, or that holds only its own hidden records."""
-    return not path.exists() or (path.is_dir() and all(each.name.startswith(".") for each in path.iterdir()))
-
-
-def _build(request: SiteRequest, site: Path, scratch: Path) -> None:
-    with as_roots(request.paths()) as inputs, terminal.progress_bar("Building") as progress:
-        report = build_site(
-            inputs.roots,
-            site,
-            request.settings(),
-            progress=progress,
-            unconverted=inputs.unconverted,
-            password=request.password,
-            may_decrypt=True,
-            workshop=scratch if request.password else None,
-        )
+def _build(request: SiteRequest, site: Path, scratch: Path) -> bool:
+    """False if there is no run yet. Only a file that the user named must hold one."""
+    settings = request.settings()
+    if not (input_starts(settings) or any(map(Path.exists, request.paths()))):
+        return False
+    try:
+        with as_roots(request.given_paths, settings) as inputs, terminal.progress_bar("Building") as progress:
+            report = build_site(
+                inputs.roots,
+                site,
+                settings,
+                progress=progress,
+                unconverted=inputs.unconverted,
+                password=request.password,
+                may_decrypt=True,
+                workshop=scratch if request.password else None,
+            )
+    except NoResultsError:
+        if any(map(Path.is_file, request.paths())):
+            raise
+        return False
     print_notices(report)
     terminal.note(describe_build(report))
+    return True
 
 
 def _watched(request: SiteRequest) -> list[Path]:
-    site = request.settings().site
+    settings = request.settings()
+    inputs = () if request.given_paths else input_starts(settings).values()
     settings_files = [Path("evalpress.toml"), *(file.path for file in find_files())]
-    return [*request.paths(), *settings_files, *site.css, *filter(None, [site.templates])]
+    return [*request.paths(), *settings_files, *settings.site.css, *filter(None, [settings.site.templates, *inputs])]
