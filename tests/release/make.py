@@ -1,7 +1,7 @@
-"""Writes fixtures/ with the released code. They record a promise, so make them again only to add to them.
+"""Writes fixtures/COMMIT/ with a released commit's code. They record a promise, so make them again only to add to them.
 
-git worktree add ../released 4ffe705
-python tests/release/make.py ../released
+mkdir ../33275dc && git archive 33275dc | tar x -C ../33275dc
+python tests/release/make.py ../33275dc
 """
 
 import json
@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 RELEASED = Path(sys.argv[1]).resolve()
 sys.path.insert(0, str(RELEASED))
 
-from observations import JSON_COMMANDS, attempts_in, git, key_paths  # noqa: E402
+from observations import JSON_COMMANDS, PASSWORD, RELEASES, attempts_in, git, key_paths  # noqa: E402
 from surface import public_names  # noqa: E402
 
 FINISHED = (
@@ -28,7 +28,7 @@ FINISHED = (
 )  # fmt: skip
 # The first is known by its harness's run id, and the second only by its content.
 GROWING = ("openai-evals/graded.jsonl", "sums/2026-03-01.jsonl")
-SETTINGS = r"""# Made-up settings, with every table that the release knows.
+SETTINGS = r"""# Made-up settings, with every table that both releases know.
 root = "kept"
 title = "Released evals"
 notes = "Written by **the release**."
@@ -71,6 +71,7 @@ protective = 10
 
 def evalpress(line, cwd):
     environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(RELEASED), "HOME": str(cwd.parent)}
+    environment |= {"EVALPRESS_PASSWORD": PASSWORD} if "--encrypt" in line else {}
     command = [sys.executable, "-m", "evalpress", *line.split()]
     return subprocess.run(command, cwd=cwd, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
 
@@ -92,10 +93,56 @@ def copy_inputs(project):
         log.write_bytes(b"".join(lines[:half]) + lines[half][:20])
 
 
-def is_promised(name, docs):
-    """A class's member is public only if the release's docs name it."""
-    owner, _, member = name.partition("(")[0].rpartition(".")
-    return not owner.rpartition(".")[2][:1].isupper() or re.search(rf"`{member}[`(]|\.{member}\(", docs)
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def write_made_up_inputs(project):
+    # Undated folders are known by their digests, which took these leftovers in.
+    for folder, case in (("logs/checks", "stays"), ("removed/checks-that-broke", "goes")):
+        for name in ("A", "B"):
+            report = f'<testsuite name="{name}"><testcase classname="{name}" name="{case}"/></testsuite>'
+            write(project / folder / f"TEST-{name}.xml", report)
+        write(project / folder / "._TEST-A.xml", "A made-up resource fork")
+    write(project / "removed/2026-03-02.csv", "id,model,passed\nmistake,made-up-2,false\n")
+    # Variants, checkpoints and differing settings of one model.
+    (results,) = (project / "logs/lm-eval/run").glob("*/results_*.json")
+    arguments = {"engine-a": "", "engine-b": "", "step100": ",revision=step100", "step200": ",revision=step200"}
+    arguments |= {"q4": ",gguf_file=q4.gguf", "q8": ",gguf_file=q8.gguf"}
+    for day, (folder, more) in enumerate(arguments.items(), 1):
+        header, stamp = json.loads(results.read_bytes()), f"2026-03-0{day}T08-00-00.000000"
+        header["config"]["model_args"] = f"pretrained=acme/heron-1b{more}"
+        header["config"]["model_revision"] = folder if "revision" in more else "main"
+        header["date"] = 1772265600 + day * 86400
+        for key in ("results", "configs", "versions", "n-shot", "n-samples", "higher_is_better"):
+            header[key] = {"sums": header[key]["sums"]}
+        header["groups"], header["group_subtasks"] = {}, {"sums": []}
+        write(project / f"straight/{folder}/results_{stamp}.json", json.dumps(header))
+        (samples,) = results.parent.glob("samples_sums_*")
+        write(project / f"straight/{folder}/samples_sums_{stamp}.jsonl", samples.read_text().partition("\n")[0] + "\n")
+
+
+def is_shown(name, code):
+    """Whether the docs' code has its last word, and that of a parameter's function."""
+    words = re.findall(r"[\w-]+", re.sub(r"\(\d+:", "(", name))
+    return {*words[-2 if "(" in name else -1 :]} <= code
+
+
+def documented_interface(project, subjects):
+    docs = "".join(page.read_text("utf-8") for page in (RELEASED / "README.md", *RELEASED.glob("docs/**/*.md")))
+    code = set(re.findall(r"[\w-]+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", docs, re.DOTALL))))
+    printed = {line: json.loads(evalpress(f"{line.format(**subjects)} --json", project)) for line in JSON_COMMANDS}
+    return {
+        "names": [name for name in sorted(public_names()) if is_shown(name, code)],
+        "imports": sorted({*re.findall(r"^ *(from (?:evalpress|converter|site_builder)\b.*)", docs, re.MULTILINE)}),
+        "json_keys": {
+            line: sorted(key for key in key_paths(value) if is_shown(key, code)) for line, value in printed.items()
+        },
+        "export_columns": [
+            each for each in evalpress("export", project).splitlines()[0].split(",") if is_shown(each, code)
+        ],
+    }
 
 
 def without_owner(member):
@@ -104,19 +151,21 @@ def without_owner(member):
 
 
 def make(scratch, fixtures):
-    pages = [RELEASED / "README.md", *RELEASED.glob("docs/**/*.md"), *RELEASED.glob("examples/**/*.py")]
-    texts = {page.suffix: "" for page in pages}
-    for page in pages:
-        texts[page.suffix] += page.read_text("utf-8")
-    names = [name for name in sorted(public_names()) if is_promised(name, texts[".md"])]
-    (fixtures / "public-names.txt").write_text("\n".join(names) + "\n")
-    imports = re.findall(r"^ *(from (?:evalpress|converter|site_builder)\b.*)", "".join(texts.values()), re.MULTILINE)
-
-    project = scratch / "project"
+    project, can_curate = scratch / "project", RELEASED.name != RELEASES[0]
     copy_inputs(project)
+    write_made_up_inputs(project)
+    for file in project.rglob("*"):  # An undated run starts at its file's time, which the archive must keep exactly.
+        os.utime(file, (1772352000, 1772352000))
+    if can_curate:
+        evalpress("convert removed -o kept", project)
+        for experiment in {each["experiment"] for each in attempts_in(project / "kept").values()}:
+            evalpress(f"remove {experiment} --root kept", project)
     # The second conversion replaces a run of the first, which leaves aliases and a saved copy in its restore point.
-    evalpress("convert logs/junit -o kept --experiment first/name", project)
+    evalpress("convert logs/junit logs/sums -o kept --experiment first/", project)
     before = attempts_in(project / "kept")
+    reviewed = [min(key for key, each in before.items() if (each["eval"] == "sum-1") == is_sum) for is_sum in (0, 1)]
+    for locator in reviewed if can_curate else ():
+        evalpress(f"annotate {locator} --note Checked --tag seen --root kept", project)
     evalpress("convert logs -o kept", project)
     attempts = attempts_in(project / "kept")
     locator, example = next((key, each) for key, each in sorted(attempts.items()) if each["verdict"] == "failed")
@@ -124,25 +173,25 @@ def make(scratch, fixtures):
     (project / "evalpress.toml").write_text(SETTINGS.format(**subjects))
     with tarfile.open(fixtures / "project.tar.xz", "w:xz") as archive:
         archive.add(project, "project", filter=without_owner)
+    if RELEASED.name == RELEASES[-1]:
+        interface = documented_interface(project, subjects)
+        (fixtures.parent / "interface.json").write_text(json.dumps(interface, indent=1) + "\n")
 
-    keys = {
-        line: sorted(key_paths(json.loads(evalpress(f"{line.format(**subjects)} --json", project))))
-        for line in JSON_COMMANDS
-    }
     git("init", "--bare", "remote.git", cwd=scratch)
     git("init", cwd=project)
     git("remote", "add", "origin", scratch / "remote.git", cwd=project)
     evalpress("publish", project)
-    git("bundle", "create", fixtures / "published.bundle", "gh-pages", "runs", cwd=scratch / "remote.git")
+    (project / "evalpress.toml").rename(scratch / "set-aside.toml")  # It names the results branch.
+    evalpress("publish straight --branch straight --share-pages", project)
+    if can_curate:
+        evalpress("publish logs/sums --branch private --encrypt", project)
+    git("bundle", "create", fixtures / "published.bundle", "--branches", cwd=scratch / "remote.git")
 
     shutil.copytree(project / "grown", project / "logs", dirs_exist_ok=True)
-    columns = evalpress("export", project).splitlines()[0].split(",")
-    evalpress("convert logs", project)
+    evalpress("convert logs -o kept", project)
     expected = {
-        "imports": sorted(set(imports)),
         "subjects": subjects,
-        "json_keys": keys,
-        "export_columns": columns,
+        "reviewed": reviewed if can_curate else [],
         "attempts": attempts,
         "attempts_before_the_last_change": before,
         "locators_when_grown": sorted(attempts_in(project / "kept")),
@@ -151,4 +200,5 @@ def make(scratch, fixtures):
 
 
 with tempfile.TemporaryDirectory() as folder:
-    make(Path(folder), HERE / "fixtures")
+    (HERE / "fixtures" / RELEASED.name).mkdir(parents=True, exist_ok=True)
+    make(Path(folder), HERE / "fixtures" / RELEASED.name)

@@ -6,12 +6,16 @@ import subprocess
 
 from evalpress import open_results
 
+RELEASES = ("4ffe705", "33275dc")
+PASSWORD = "made-up walrus ferry 4471 quince"
 ARTIFACTS = ("events", "trace", "diff", "o11y", "agent_setup")
 JSON_COMMANDS = (
     "show",
     "show {experiment}",
     "show {locator} --events",
     "compare {experiment}~0 {experiment}~0",
+    "board",
+    "grep e",
     "check",
     "history",
     "config",
