@@ -14,7 +14,6 @@ from converter.pipeline.input_paths import InputPath, InputPaths
 from converter.pipeline.input_rules import InputRules
 from converter.pipeline.registry import Format, find_format, installed_formats
 from evalpress.files import StrPath
-from evalpress.format import layout
 from evalpress.terminal import describe_error
 
 
@@ -220,6 +219,7 @@ class InputSearch:
 
 
 def _is_experiment(folder: Source) -> bool:
-    headers = (run / layout.SNAPSHOT_FILE for run in folder.children() if layout.SNAPSHOT_FOLDER.fullmatch(run.name))
-    ids = (header.peek["experimentId"] for header in headers if header.has_keys("experimentId"))
-    return any(layout.experiment_folder(str(each)) == folder.name for each in ids)
+    headers = (run / "snapshot.json" for run in folder.children() if folder.suffix)
+    return any(
+        it.has_keys("experimentId") and str(it.peek["experimentId"]).endswith(folder.path.suffix) for it in headers
+    )

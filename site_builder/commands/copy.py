@@ -8,7 +8,6 @@ from evalpress.changes.root_copy import copy_results
 from evalpress.commands.selection_options import selection_options, skipped_in, warn_skipped
 from evalpress.errors import EvalpressError
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
-from evalpress.format.layout import REVIEW_FILE
 from evalpress.masking import Masker
 from evalpress.masking.masked_copy import MaskedCopy, copy_masked
 from evalpress.query.targets import Targets
@@ -57,7 +56,7 @@ def command(
     kinds = tuple(ARTIFACT_KINDS) if artifacts is None else artifacts
     if redact:
         copy = copy_masked(source, output, Masker(settings.masking.patterns), kinds)
-        list(drop_cleared_entries(output, (each.relative_to(output).as_posix() for each in output.rglob(REVIEW_FILE))))
+        list(drop_cleared_entries(output, (each.relative_to(output).as_posix() for each in output.rglob("*.json"))))
     else:
         copy = MaskedCopy(copy_results(source, output, artifacts=kinds), [], {})
     warn_skipped(skipped_in(target.results, selection))

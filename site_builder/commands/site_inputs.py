@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalpress import terminal
+from evalpress.changes.curation.removals import markers_in
 from evalpress.changes.state_folder import LOG
 from evalpress.errors import EvalpressError
-from evalpress.format.layout import REMOVED_FOLDER
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings
 from evalpress.store.snapshot_search import discover
@@ -85,8 +85,8 @@ def _from_settings(temporary: Path, settings: Settings) -> SiteInputs:
     actions = {each.action for each in rehearsal.snapshots} if rehearsal else {"added"}
     if rehearsal and actions <= {"unchanged"} and not rehearsal.renamed:
         report = rehearsal
-    elif rehearsal and ("replaced" in actions or rehearsal.renamed or (root / REMOVED_FOLDER).exists()):
-        for path in {*map(_folder_of, found), root.resolve() / REMOVED_FOLDER}:
+    elif rehearsal and ("replaced" in actions or rehearsal.renamed or markers_in(root)):
+        for path in {*map(_folder_of, found), *(root.resolve() / marker for marker in markers_in(root))}:
             _copy(path, temporary / path.relative_to(root.resolve()))
         report, roots = _convert((), temporary, settings, leave_out=[root]), [temporary]
         _copy(root / LOG, temporary / LOG)  # It tells the results branch what was undone.
