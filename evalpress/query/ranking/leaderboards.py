@@ -61,8 +61,13 @@ class Leaderboards:
         self.selection, self._settings = selection, settings
         self.contenders = contenders_of(selection.experiments.values(), settings)
         found: defaultdict[str, list[SelectedExperiment]] = defaultdict(list)
+        of_group: defaultdict[str, set[str]] = defaultdict(set)
         for experiment in selection.experiments.values():
-            for benchmark in experiment.measures or [experiment.group]:
+            of_group[experiment.group].update(experiment.measures)
+        for experiment in selection.experiments.values():
+            # One with no results yet must not make a benchmark of a harness whose tasks are known.
+            tasks = () if experiment.group in of_group[experiment.group] else of_group[experiment.group]
+            for benchmark in experiment.measures or tasks or [experiment.group]:
                 found[benchmark].append(experiment)
         self.benchmarks = dict(sorted(found.items()))
         """The experiments on each."""

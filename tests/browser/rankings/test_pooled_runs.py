@@ -31,3 +31,21 @@ def test_totals_are_compared_by_their_means(root, page, visit):
             write_totals(root, f"qa/{name}", {"acc": value}, started_at=day(number), labels={"repeat": number})
     visit("#/compare?base=qa--other&new=qa--m")
     expect(page.locator("main")).to_contain_text("−65")  # The interval's low end: 30 points, and 4.303 × √2 × 5.77.
+
+
+def test_labels_and_paths_are_masked(root, page, visit):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    source = {"source": {"format": "table", "path": f"{secret}/out.csv"}}
+    write_run(root, "qa/m", {"a": "passed"}, model="m", labels={"engine": secret}, evalpress=source)
+    write_run(root, "qa/m-plain", {"a": "passed"}, model="m")
+    for path, place in {"experiments/qa--m/index.html": "#labels", "#/compare": ".pickers"}.items():
+        visit(path)
+        expect(page.locator(place)).to_contain_text("REDACTED")
+        assert secret not in page.content()
+
+
+def test_the_matrix_has_a_mark_for_each_repeat(root, page, visit):
+    for number, verdict in enumerate(["passed", "failed"], 1):
+        write_run(root, "qa/m", {"a": verdict}, started_at=day(number), labels={"repeat": number})
+    visit("#/matrix?group=qa")
+    expect(page.locator("main tbody a[href*='#/attempt/']")).to_have_count(2)

@@ -39,3 +39,12 @@ def test_no_two_rows_are_alike(tmp_path):
     for group, model in {"a": "small", "b": "large"}.items():
         write_run(tmp_path, f"{group}/baseline", {"e": "passed"}, model=model)
     assert cells(tmp_path).keys() == {"baseline (small)", "baseline (large)"}
+
+
+def test_a_run_without_results_makes_no_benchmark_of_its_harness(run, tmp_path):
+    root = tmp_path / "eval-results"
+    write_totals(root, "harness/done", {"sums:acc": 0.5, "maps:acc": 0.5})
+    write_run(root, "harness/started", {}, finished=False)
+    assert list(Leaderboards(open_results(root).current(), Settings()).benchmarks) == ["maps", "sums"]
+    assert "started" in run("show").stdout
+    run("build", root, "-o", "site")
