@@ -4,6 +4,8 @@ import click
 
 from evalpress.changes.curation.annotations import Annotated, Annotation, annotate
 from evalpress.format.rows import VERDICTS
+from evalpress.query.former_names import current_filters
+from evalpress.query.results import open_results
 from evalpress.scratch import scratch_folder
 from evalpress.settings import find_root, load_settings
 from evalpress.terminal import print_json, warn
@@ -49,9 +51,9 @@ def command(
     settings = load_settings()
     given = [Annotation(each, note, tags, untags, verdict, clear, reviewer) for each in locators]
     wanted = _read(file, reviewer) if file else given
-    done = annotate(
-        find_root(root, settings), wanted, experiments=experiments, evals=evals, quotas=settings.restore_points
-    )
+    root = find_root(root, settings)
+    current = current_filters(open_results(root).snapshots, experiments) if experiments else ()
+    done = annotate(root, wanted, experiments=current, evals=evals, quotas=settings.restore_points)
     if as_json:
         attempts = [{"locator": each.locator, **each.review.summary()} for each in done.attempts]
         print_json({"id": done.change_id, "attempts": attempts})

@@ -91,7 +91,10 @@ def renamed(run, tmp_path):
     run("label", "chat/bot~0", "engine=b")
 
 
-def test_a_former_id_filters(run, renamed):
+def test_a_former_id_filters(run, renamed, tmp_path):
+    locator = next(open_results(tmp_path / ROOT).experiments["exam/bot"].attempts()).locator
+    run("annotate", locator, "--tag", "odd", "--experiment", "quiz/bot")
+    assert ids(run, "--where", "tag=odd") == ["exam/bot"]
     assert ids(run, "-e", "quiz/bot") == ids(run, "-e", "quiz") == ids(run, "quiz") == ["exam/bot"]
     assert ids(run, "--where", "experiment=quiz/bot") == ["exam/bot"]
     assert ids(run, "-e", "chat/bot") == ["chat/bot-engine=a", "chat/bot-engine=b"]
