@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from evalpress.format.names import DEFAULT_CONFIGURATION, flatten
+from evalpress.format.runs.names import DEFAULT_CONFIGURATION, flatten
 
 _NAME_LENGTH = 60
 

@@ -13,7 +13,7 @@ from typing import Any
 from converter.authoring.ids import short_hash
 from converter.authoring.timestamps import parse_zone, to_utc
 from evalpress.errors import EvalpressError
-from evalpress.format.labels import LabelError, checked_label
+from evalpress.format.runs.labels import LabelError, checked_label
 from evalpress.format.times import format_time
 from evalpress.settings.defaults import Price
 

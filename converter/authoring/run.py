@@ -14,8 +14,8 @@ from converter.authoring.scores import Scales, Score, scores_of_record
 from converter.authoring.spool import Pending, Spool
 from converter.authoring.timestamps import Time, time_in_name, to_utc
 from converter.inputs.source import ReadState
-from evalpress.format.labels import checked_label
 from evalpress.format.models import Name, Result, ResultExtras
+from evalpress.format.runs.labels import checked_label
 from evalpress.format.validation import RecordLike
 
 _STORED_NAMES = {name: info.alias or name for name, info in Result.model_fields.items()}

@@ -13,9 +13,9 @@ from converter.authoring.options import OptionError, Options, is_given
 from converter.commands.conversion_output import print_problems, print_table, summary
 from converter.inputs.known_evals import read_known_evals
 from converter.pipeline.conversion import convert
-from converter.pipeline.registry import UnknownFormatError, find_format, installed_formats, is_script
+from converter.search.registry import UnknownFormatError, find_format, installed_formats, is_script
 from evalpress import terminal
-from evalpress.format.labels import LabelError, parse_label
+from evalpress.format.runs.labels import LabelError, parse_label
 from evalpress.settings import find_root, load_settings
 
 _SCRIPT = "evalpress.script"

@@ -2,7 +2,7 @@
 
 import click
 
-from converter.pipeline.registry import installed_formats
+from converter.search.registry import installed_formats
 from evalpress import terminal
 
 

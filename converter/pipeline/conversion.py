@@ -18,28 +18,28 @@ from converter.inputs.input_error import InputError, place
 from converter.inputs.remote import is_remote, mirrored, public_name
 from converter.inputs.source import ReadState, Source
 from converter.inputs.text_encodings import NOT_UTF8
-from converter.pipeline.arrivals import Arrival
 from converter.pipeline.conversion_report import ConversionReport, ConvertedInput
 from converter.pipeline.faults.crashes import explain_crash
 from converter.pipeline.faults.repairs import HeadlessRuns
 from converter.pipeline.incoming_runs import IncomingRun, incoming_runs_of
-from converter.pipeline.input_paths import InputPaths
-from converter.pipeline.input_rules import InputRules
-from converter.pipeline.input_search import InputSearch
-from converter.pipeline.registry import Format, find_format, installed_formats
 from converter.pipeline.root_update import Placed, Placer, StagedChange
 from converter.pipeline.same_run import Matcher
 from converter.pipeline.settling import Converted, settle
 from converter.pipeline.staged_snapshot import Surroundings
 from converter.pipeline.stored_runs import RunIndex, StoredRun
 from converter.prices import Pricer
+from converter.search.arrivals import Arrival
+from converter.search.input_paths import InputPaths
+from converter.search.input_rules import InputRules
+from converter.search.input_search import InputSearch
+from converter.search.registry import Format, find_format, installed_formats
 from evalpress import EvalpressError, RecordError, Snapshot, open_results
 from evalpress.changes import RootChange
 from evalpress.changes.curation.annotations import staged_reviews
 from evalpress.changes.curation.review_transfer import gained_reviews, reviews_in
 from evalpress.files import StrPath, matching_paths
-from evalpress.format.labels import mark
 from evalpress.format.origins import Origin
+from evalpress.format.runs.labels import mark
 from evalpress.git.checkout import Checkout, current_checkout
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings, load_settings

@@ -11,17 +11,17 @@ from converter.authoring.run import SOURCE_KEY, Declarations, DeclaredSnapshot, 
 from converter.authoring.run_settings import storable_settings
 from converter.authoring.spool import Pending
 from converter.inputs.source import Source
-from converter.pipeline.arrivals import Arrival
+from converter.labels.folder_labels import step_in_path
 from converter.pipeline.grading.grades import Grader
-from converter.pipeline.labels.folder_labels import step_in_path
-from converter.pipeline.labels.released_links import with_released_markers
+from converter.pipeline.released_links import with_released_markers
 from converter.pipeline.stored_runs import AttemptKey, AttemptOutline, answer_in, facts_of
+from converter.search.arrivals import Arrival
 from evalpress.fields import Json, mapping, present
 from evalpress.format.checkpoints import checkpoint_in, step_in, without_step
-from evalpress.format.identity import Identity, Linking, identity_of
-from evalpress.format.labels import Labelling, settings_as_labels, step_text
-from evalpress.format.names import DEFAULT_CONFIGURATION, Name, first_name, with_part
-from evalpress.format.run_keys import RunKey, key_from
+from evalpress.format.runs.identity import Identity, Linking, identity_of
+from evalpress.format.runs.labels import Labelling, settings_as_labels, step_text
+from evalpress.format.runs.names import DEFAULT_CONFIGURATION, RunName, first_name, with_part
+from evalpress.format.runs.run_keys import RunKey, key_from
 from evalpress.format.times import format_time, parse_time
 from evalpress.wording import plural, some
 
@@ -32,7 +32,7 @@ class IncomingRun:
     attempts: SpooledAttempts
     arrival: Arrival
     identity: Identity
-    name: Name
+    name: RunName
     """Under which it is first stored, if it is new. No neighbour and no pattern changes it, so nor do its links."""
     own_start: datetime | None
     is_copy: bool
@@ -129,7 +129,7 @@ def incoming_runs_of(arrival: Arrival, run: Run, declarations: Declarations) -> 
             key = _key(declared, attempts, arrival, start, positions[kin])
             linking = Linking(declared.experiment_id, format_time(start) if start else "")
             identity = Identity(key, _labelling(declared, declared.experiment_id), linking, source=source)
-        name = Name(
+        name = RunName(
             declared.experiment_id, checkpoint_in(declared.experiment_id, mapping(declared.fields.get("evalpress")))
         )
         incoming_runs.append(IncomingRun(declared, attempts, arrival, identity, name, start, is_copy, positions[kin]))

@@ -12,7 +12,7 @@ from converter.pipeline.attempt_links import Orphans
 from converter.pipeline.conversion_report import Action
 from converter.pipeline.faults.repairs import HeadlessRuns, can_mend
 from converter.pipeline.incoming_runs import IncomingRun
-from converter.pipeline.labels.released_links import Released, as_released
+from converter.pipeline.released_links import Released, as_released
 from converter.pipeline.same_run import Matcher, brings_news, has_other_date, is_superseded
 from converter.pipeline.staged_snapshot import Placement, SnapshotStager, Surroundings
 from converter.pipeline.stored_runs import RunIndex, StoredRun
@@ -20,9 +20,9 @@ from evalpress import Snapshot
 from evalpress.changes.curation.removals import markers_in, markers_that_bar
 from evalpress.changes.curation.review_transfer import keep_reviews
 from evalpress.errors import CorruptFileError
-from evalpress.format.identity import Identity, Linking
-from evalpress.format.labels import mark
-from evalpress.format.names import Name
+from evalpress.format.runs.identity import Identity, Linking
+from evalpress.format.runs.labels import mark
+from evalpress.format.runs.names import RunName
 from evalpress.format.times import format_time, parse_time
 from evalpress.store.damage import keep_stranded_reviews, replacements
 from evalpress.store.snapshot_search import open_snapshot
@@ -177,7 +177,7 @@ class Placer:
 
     def _mend(self, incoming: IncomingRun, stored: StoredRun, change: StagedChange) -> dict[str, int] | None:
         run = stored.snapshot
-        placement = Placement(stored.identity, Name(run.experiment_id, run.checkpoint), run.start, run.true_start)
+        placement = Placement(stored.identity, RunName(run.experiment_id, run.checkpoint), run.start, run.true_start)
         stager, files = SnapshotStager(incoming, placement, stored, self._around), {}
         with suppress(CorruptFileError):  # What was attached is not in the input.
             if can_mend(incoming, stored):
@@ -230,7 +230,7 @@ class Placer:
         if incoming.declared.work_id and incoming.own_start:  # A retry that is converted alone has links of its own.
             identity = identity.also_linked_as(Linking(incoming.name.id, format_time(incoming.own_start)))
         start = run.start if true_start == run.true_start else self._index.free_start(run.experiment_id, true_start)
-        return Placement(identity, Name(run.experiment_id, run.checkpoint), start, true_start)
+        return Placement(identity, RunName(run.experiment_id, run.checkpoint), start, true_start)
 
     def _as_new(self, incoming: IncomingRun, true_start: datetime) -> Placement:
         identity, key, name = incoming.identity, incoming.key, incoming.name

@@ -10,7 +10,7 @@ from converter.pipeline.stored_runs import AttemptKey, AttemptOutline, RunIndex,
 from evalpress.fields import Json, mappings
 from evalpress.format.locators import is_same_but_for_masking
 from evalpress.format.models import Total
-from evalpress.format.names import shared_length
+from evalpress.format.runs.names import shared_length
 from evalpress.format.times import parse_time
 from evalpress.format.validation import checked
 

@@ -7,19 +7,19 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from converter.authoring.questions import Questions
-from converter.pipeline.arrivals import Arrival
+from converter.labels.archive_reading import describe
+from converter.labels.folder_labels import Located, suggest
 from converter.pipeline.conversion_report import ConversionReport, ConvertedInput, ConvertedSnapshot
-from converter.pipeline.labels.archive_reading import describe
-from converter.pipeline.labels.folder_labels import Located, suggest
-from converter.pipeline.labels.released_links import released_linkings
+from converter.pipeline.released_links import released_linkings
 from converter.pipeline.root_update import Placed, StagedChange
 from converter.pipeline.stored_runs import RunIndex, StoredRun
+from converter.search.arrivals import Arrival
 from evalpress import Snapshot
 from evalpress.changes import RootChange
 from evalpress.changes.curation.relabelling import carry_out, plan_relabelling
 from evalpress.fields import mappings, text
-from evalpress.format.labels import is_whole_id
-from evalpress.format.names import shared_length
+from evalpress.format.runs.labels import is_whole_id
+from evalpress.format.runs.names import shared_length
 from evalpress.format.times import format_time
 from evalpress.wording import some
 

@@ -19,10 +19,10 @@ from converter.prices import Pricer
 from converter.transcripts.o11y import o11y_of
 from evalpress import RecordError, ResultsWriter, SnapshotWriter, __version__
 from evalpress.fields import present
-from evalpress.format.identity import Identity
-from evalpress.format.names import Name
 from evalpress.format.origins import Origin, origin_in
 from evalpress.format.rows import OUTCOMES, outcome_of
+from evalpress.format.runs.identity import Identity
+from evalpress.format.runs.names import RunName
 from evalpress.format.times import format_time
 from evalpress.store.bulk_writer import BulkWriter, RefusedAttemptError
 
@@ -49,7 +49,7 @@ class Placement(NamedTuple):
     """What an incoming run is stored as."""
 
     identity: Identity
-    name: Name
+    name: RunName
     start: datetime
     true_start: datetime
 

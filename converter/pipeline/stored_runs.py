@@ -12,9 +12,9 @@ from converter.authoring.run import SOURCE_KEY
 from evalpress import Snapshot
 from evalpress.errors import CorruptFileError
 from evalpress.fields import as_text, mapping
-from evalpress.format.identity import Identity, Linking
 from evalpress.format.rows import row_of
-from evalpress.format.run_keys import RunKey
+from evalpress.format.runs.identity import Identity, Linking
+from evalpress.format.runs.run_keys import RunKey
 from evalpress.format.times import format_time
 from evalpress.store.damage import damaged_files
 from evalpress.store.snapshot_search import open_snapshot

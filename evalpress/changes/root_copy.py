@@ -21,10 +21,10 @@ from evalpress.format import layout
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.format.attempt_encoding import encode
 from evalpress.format.locators import kept_apart
-from evalpress.format.names import Name
 from evalpress.format.reviews import Review, ReviewEntry
 from evalpress.format.rows import VERDICTS
-from evalpress.format.run_keys import RunKey
+from evalpress.format.runs.names import RunName
+from evalpress.format.runs.run_keys import RunKey
 from evalpress.query.results import Results
 from evalpress.query.selection import SelectedExperiment, Selection
 from evalpress.store.attempt_folders import AttemptSource
@@ -173,7 +173,7 @@ class _Copier:
             return self._changed(header | ({"evalpress": {}} if "evalpress" in header else {}), place, settled)
         if self._transform and "source" in extras and not run.identity.key.finished:
             extras = replace(run.identity, other_linkings=()).into_extras(
-                extras, Name(run.experiment_id, run.checkpoint), run.started_at
+                extras, RunName(run.experiment_id, run.checkpoint), run.started_at
             )
         key = extras.pop("knownBy", None)
         copied = self._changed(header | {"evalpress": extras}, place, settled)

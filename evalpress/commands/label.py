@@ -6,7 +6,7 @@ import click
 
 from evalpress import wording
 from evalpress.changes.curation.labelling import Labelled, label
-from evalpress.format.labels import LabelError, parse_label
+from evalpress.format.runs.labels import LabelError, parse_label
 from evalpress.query.targets import Targets
 from evalpress.settings import find_root, load_settings
 from evalpress.store.snapshots import Snapshot

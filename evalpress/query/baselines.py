@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from evalpress.format.labels import Labelling
 from evalpress.format.locators import is_same_but_for_masking
-from evalpress.format.names import names_of
+from evalpress.format.runs.labels import Labelling
+from evalpress.format.runs.names import names_of
 from evalpress.store.snapshots import Snapshot
 
 _NOT_TELLING = ("date", "repeat", "experiment")

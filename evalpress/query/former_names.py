@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from evalpress import wording
 from evalpress.errors import EvalpressError
-from evalpress.format.names import shared_length
+from evalpress.format.runs.names import shared_length
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.selection import matches
 from evalpress.settings.defaults import ExperimentSettings, GroupSettings, Settings

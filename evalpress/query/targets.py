@@ -11,7 +11,7 @@ from evalpress import wording
 from evalpress.errors import EvalpressError
 from evalpress.files import StrPath
 from evalpress.format import layout
-from evalpress.format.labels import parse_label
+from evalpress.format.runs.labels import parse_label
 from evalpress.format.times import format_time
 from evalpress.query.finding.conditions import Condition, Where
 from evalpress.query.finding.vocabulary import LABEL, RUN_COLUMNS

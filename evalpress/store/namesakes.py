@@ -5,8 +5,8 @@ from datetime import timedelta
 from pathlib import Path
 
 from evalpress.format import layout
-from evalpress.format.identity import Linking, identity_of
-from evalpress.format.names import names_beside
+from evalpress.format.runs.identity import Linking, identity_of
+from evalpress.format.runs.names import names_beside
 from evalpress.format.times import format_time, parse_time
 from evalpress.format.validation import Stored
 from evalpress.store.snapshot_search import discover

@@ -11,8 +11,8 @@ from typing import Any, cast
 from evalpress.fields import first, mapping, text
 from evalpress.files import StrPath
 from evalpress.format.checkpoints import Checkpoint, checkpoint_in
-from evalpress.format.identity import Identity, former_ids_in, identity_of, linking_of, linkings_in
-from evalpress.format.labels import labels_in, step_text
+from evalpress.format.runs.identity import Identity, former_ids_in, identity_of, linking_of, linkings_in
+from evalpress.format.runs.labels import labels_in, step_text
 from evalpress.format.stored_records import StoredSnapshotExtras, StoredSnapshotRecord
 from evalpress.format.times import parse_time
 

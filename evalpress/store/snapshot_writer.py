@@ -15,8 +15,8 @@ from evalpress.fields import present
 from evalpress.files import write_atomically, write_new
 from evalpress.format import layout
 from evalpress.format.attempt_encoding import EncodedArtifacts, EncodedAttempt, encode, encode_attempt
-from evalpress.format.labels import LabelError, checked_label
 from evalpress.format.models import Name, SnapshotRecord, Time
+from evalpress.format.runs.labels import LabelError, checked_label
 from evalpress.format.validation import RecordLike, Stored, checked
 from evalpress.store.snapshots import Snapshot
 

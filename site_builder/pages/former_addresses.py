@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from evalpress.format.identity import former_ids_in, linkings_in
+from evalpress.format.runs.identity import former_ids_in, linkings_in
 from evalpress.format.times import parse_time
 from evalpress.settings import Settings
 from evalpress.store.reader import group_of

@@ -10,8 +10,8 @@ from converter.authoring.spool import Spool
 from converter.inputs.faulty_fields import FieldWatch, Read
 from converter.inputs.parsers import TOO_DEEP
 from converter.inputs.source import ReadState
-from converter.pipeline.input_search import FoundInput
-from converter.pipeline.registry import describe_crash
+from converter.search.input_search import FoundInput
+from converter.search.registry import describe_crash
 
 
 def explain_crash(job: FoundInput, error: BaseException, options: Options, reading: ReadState) -> str:

@@ -9,7 +9,7 @@ from converter.pipeline.incoming_runs import IncomingRun
 from converter.pipeline.same_run import Pairing, is_superseded
 from converter.pipeline.stored_runs import StoredRun
 from evalpress import Snapshot
-from evalpress.format.identity import Linking
+from evalpress.format.runs.identity import Linking
 from evalpress.format.times import format_time
 from evalpress.store.damage import headless_folders, is_folder_of, start_in_name
 from evalpress.store.snapshots import Skipped

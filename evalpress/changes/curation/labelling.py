@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evalpress.changes.curation.relabelling import Relabelling, carry_out, plan_relabelling
 from evalpress.changes.root_change import RootChange
 from evalpress.changes.state_folder import ChangeError, require_root
-from evalpress.format.labels import LabelError, Labelling
+from evalpress.format.runs.labels import LabelError, Labelling
 from evalpress.query.results import open_results
 from evalpress.settings.defaults import Quotas
 from evalpress.store.snapshots import Snapshot

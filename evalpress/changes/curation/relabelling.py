@@ -13,8 +13,8 @@ from evalpress.fields import Json
 from evalpress.files import read_bytes
 from evalpress.format import layout
 from evalpress.format.attempt_encoding import encode
-from evalpress.format.identity import Identity
-from evalpress.format.names import Name, family_of, names_beside
+from evalpress.format.runs.identity import Identity
+from evalpress.format.runs.names import RunName, family_of, names_beside
 from evalpress.format.times import format_time, parse_time
 from evalpress.store.snapshots import Snapshot
 
@@ -84,7 +84,7 @@ def _new_date(run: Snapshot, identity: Identity) -> datetime | None:
     return None if wanted == run.true_start else wanted
 
 
-def _header(run: Snapshot, identity: Identity, name: Name, starts: set[tuple[str, datetime]]) -> Json:
+def _header(run: Snapshot, identity: Identity, name: RunName, starts: set[tuple[str, datetime]]) -> Json:
     header: Json = dict(run.record)
     extras, labelling, true_start = dict(run.extras), identity.labelling, run.true_start
     if (date := _new_date(run, identity)) or name.id != run.experiment_id:

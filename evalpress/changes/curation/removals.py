@@ -12,8 +12,8 @@ from evalpress.changes.log import read_log
 from evalpress.changes.retention import ended_links, own_results
 from evalpress.changes.root_change import RootChange
 from evalpress.changes.state_folder import ChangeError, ancestors, is_within, require_root
-from evalpress.format.identity import Identity
 from evalpress.format.layout import REMOVED_FOLDER
+from evalpress.format.runs.identity import Identity
 from evalpress.format.times import format_time
 from evalpress.settings.defaults import Quotas
 from evalpress.store.snapshots import Snapshot, scan

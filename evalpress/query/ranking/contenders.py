@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from evalpress.format.checkpoints import without_step
-from evalpress.format.labels import MEANINGS, VARIANT
-from evalpress.format.names import DEFAULT_CONFIGURATION, flatten
+from evalpress.format.runs.labels import MEANINGS, VARIANT
+from evalpress.format.runs.names import DEFAULT_CONFIGURATION, flatten
 from evalpress.query.ranking.titles import told_apart, without_shared_namespace
 from evalpress.query.selection import SelectedExperiment
 from evalpress.settings.defaults import ModelSettings, Settings

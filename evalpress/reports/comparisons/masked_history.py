@@ -11,9 +11,9 @@ from typing import Any
 
 from evalpress.browser_json import to_json
 from evalpress.fields import mapping
-from evalpress.format.identity import Identity
-from evalpress.format.labels import Labelling
 from evalpress.format.locators import kept_apart
+from evalpress.format.runs.identity import Identity
+from evalpress.format.runs.labels import Labelling
 from evalpress.masking.masks import ANY_MASK, MASK_START
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.results import Results

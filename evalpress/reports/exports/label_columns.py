@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
-from evalpress.format.labels import LabelError, checked_label
+from evalpress.format.runs.labels import LabelError, checked_label
 from evalpress.query.finding.vocabulary import LABEL
 from evalpress.store.snapshots import Snapshot
 

@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 from click.testing import CliRunner
 
-from converter.pipeline.registry import installed_formats
+from converter.search.registry import installed_formats
 from evalpress.cli import cli
 from tests.converter.support import convert_and_open
 

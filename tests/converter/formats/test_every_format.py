@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from converter import convert
-from converter.pipeline.registry import installed_formats
+from converter.search.registry import installed_formats
 from tests.converter.support import FIXTURES, convert_and_open, copy_of, fixture_cases
 from tests.support import PROJECT, digests
 

@@ -28,7 +28,7 @@ def test_a_document_over_the_limit_is_refused_unread(tmp_path, monkeypatch):
 def test_running_out_of_memory_is_said(tmp_path):
     (tmp_path / "results.json").write_text(json.dumps(LM_EVAL)[:-1] + ', "rest": [' + "[[]]," * 4_000_000 + "0]}")
     limited = (
-        "import resource, sys; from converter import convert; from converter.pipeline import registry;"
+        "import resource, sys; from converter import convert; from converter.search import registry;"
         "registry.installed_formats();"
         "room = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize() + (400 << 20);"
         "resource.setrlimit(resource.RLIMIT_AS, (room, room)); import gc; gc.disable();"

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from converter.pipeline import registry
+from converter.search import registry
 from evalpress import ResultsWriter, Total, compute_locator, open_results
 from evalpress.query.measures.reported_totals import totals_in_reported
 from evalpress.query.targets import Targets
@@ -81,7 +81,7 @@ def test_a_run_that_an_earlier_revision_joined_is_split_and_keeps_its_links(tmp_
     with monkeypatch.context() as earlier:
         earlier.setattr("converter.authoring.column_names.SHOTS", "unknown")
         earlier.setattr(registry, "REVISION", 0)
-        earlier.setattr("converter.pipeline.input_search.installed_formats", registry.installed_formats.__wrapped__)
+        earlier.setattr("converter.search.input_search.installed_formats", registry.installed_formats.__wrapped__)
         locators = [each.locator for each in convert_and_open(file, tmp_path / "root").attempts()]
     results = convert_and_open(file, tmp_path / "root")
     assert len(results.snapshots) == 2

@@ -22,6 +22,7 @@ from tests.converter.pipeline.archives import links, passes, table
         (["2026/03/01/09-00-00", "2026/03/02/10-00-00"], ["quiz/heron"]),
         (["03-14-2026", "03-15-2026"], ["quiz/heron"]),
         (["0b9e2d1c-1111-4222-8333-444455556666", "17654321987"], ["quiz/heron"]),
+        (["results/heron", "details/heron"], ["quiz/heron"]),
         (["engine-0.10", "2026-03-02-fixes"], ["quiz/heron-engine-0.10", "quiz/heron-fixes"]),
         (["a/out/job7", "b/out/job8"], ["quiz/heron-a", "quiz/heron-b"]),
         (["heron", "heron/cot"], ["quiz/heron", "quiz/heron-cot"]),

@@ -10,9 +10,9 @@ from dataclasses import replace
 from evalpress import jsonio
 from evalpress.fields import Fields, Json, integer, mapping, text
 from evalpress.format.checkpoints import step_in
-from evalpress.format.labels import Labelling, settings_as_labels, step_text
-from evalpress.format.names import shots_part, with_part
-from evalpress.format.run_keys import RunKey, key_from
+from evalpress.format.runs.labels import Labelling, settings_as_labels, step_text
+from evalpress.format.runs.names import shots_part, with_part
+from evalpress.format.runs.run_keys import RunKey, key_from
 from evalpress.format.times import format_time
 
 _FLAGS_THAT_ARE_LABELS = ("experiment", "model", "agent", "series", "step")

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from converter.authoring import DeclaredSnapshot, short_hash, undated, variant
 from converter.authoring.run_settings import storable_settings
 from converter.authoring.timestamps import time_in_path, year_first_time
-from converter.pipeline.arrivals import Arrival
+from converter.search.arrivals import Arrival
 from evalpress.fields import Json
 from evalpress.format.checkpoints import without_step
-from evalpress.format.identity import Identity, Linking
-from evalpress.format.names import flatten
-from evalpress.format.released_runs import released_markers
+from evalpress.format.runs.identity import Identity, Linking
+from evalpress.format.runs.names import flatten
+from evalpress.format.runs.released_runs import released_markers
 from evalpress.format.times import format_time
 
 

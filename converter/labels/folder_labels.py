@@ -7,10 +7,10 @@ from itertools import combinations
 from pathlib import PurePosixPath
 
 from converter.authoring.questions import Questions
-from converter.pipeline.labels.path_words import PathWords, distinctive, says_nothing, shared_words, stem_of
+from converter.labels.path_words import PathWords, distinctive, says_nothing, shared_words, stem_of
 from evalpress.format.checkpoints import step_in, without_step
-from evalpress.format.labels import LONGEST_VALUE, VARIANT, Labelling, is_whole_id, step_text
-from evalpress.format.names import names_of
+from evalpress.format.runs.labels import LONGEST_VALUE, VARIANT, Labelling, is_whole_id, step_text
+from evalpress.format.runs.names import names_of
 
 _NEAREST_PARTS = 4
 
@@ -145,7 +145,8 @@ def _tell_apart(runs: list[Located], renamed: set[Located]) -> None:
     for rivals in _grouped(words, lambda run: is_of_series or steps[run]):
         shared = set.intersection(*({*words[run].parts, *run.above} for run in rivals))
         left = [[part for part in words[run].parts if part not in shared] for run in rivals]
-        if len({tuple(each) for each in left}) > 1:
+        # A harness's own folders, such as results/ and details/, tell nothing apart.
+        if len({tuple(part for part in each if not says_nothing(part)) for each in left}) > 1:
             is_from_names = label == "model" or not renamed.isdisjoint(rivals)
             for run, parts in zip(rivals, distinctive(left) if is_from_names else left, strict=True):
                 run.suggested[label] = "/".join(parts)[-LONGEST_VALUE:]

@@ -8,8 +8,8 @@ import click
 
 from converter.authoring.options import LABEL_OPTIONS, OptionError, Options
 from converter.inputs.known_evals import read_known_evals
-from converter.pipeline.registry import UnknownFormatError, find_format, installed_formats, is_script
-from evalpress.format.labels import LabelError, checked_label
+from converter.search.registry import UnknownFormatError, find_format, installed_formats, is_script
+from evalpress.format.runs.labels import LabelError, checked_label
 from evalpress.settings.defaults import InputSettings
 
 _COMMON: dict[str, Any] = {

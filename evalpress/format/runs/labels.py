@@ -27,7 +27,7 @@ class LabelError(EvalpressError):
     """A label's name or value that cannot be used."""
 
 
-class Decision(NamedTuple):
+class LabelDecision(NamedTuple):
     """One thing that the user said of a label. Copies of a run merge these by their ids."""
 
     id: str
@@ -54,7 +54,7 @@ class Labelling:
     """`settings` or `flag`."""
     is_pinned: bool = False
     """A pattern took labels from its path, so the rest of that path suggests no variant."""
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[LabelDecision, ...] = ()
 
     @cached_property
     def given(self) -> Labels:
@@ -100,7 +100,7 @@ class Labelling:
         for name, value in labels.items():
             if value != self.given.get(name):
                 start = change_id or mark(decisions[-1].id if decisions else "", name, value)
-                decisions.append(Decision(f"{start}.{name}", name, value))
+                decisions.append(LabelDecision(f"{start}.{name}", name, value))
         return replace(self, decisions=tuple(decisions))
 
     def without_changes(self, change_ids: Collection[str]) -> "Labelling":
@@ -138,7 +138,7 @@ class Labelling:
             pattern_source=text(stored.get("patternSource")) or None,
             is_pinned=stored.get("isPinned") is True,
             decisions=tuple(
-                Decision(text(each.get("id")), text(each.get("label")), labels_in(each).get("value"))
+                LabelDecision(text(each.get("id")), text(each.get("label")), labels_in(each).get("value"))
                 for each in mappings(stored.get("decisions"))
             ),
         )

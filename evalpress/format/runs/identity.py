@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from evalpress.fields import Fields, Json, mapping, present, text
 from evalpress.format.checkpoints import checkpoint_in, without_step
-from evalpress.format.labels import Labelling, labels_in, step_text
 from evalpress.format.locators import compute_locator
-from evalpress.format.names import Name
-from evalpress.format.released_runs import migrated
-from evalpress.format.run_keys import RunKey
+from evalpress.format.runs.labels import Labelling, labels_in, step_text
+from evalpress.format.runs.names import RunName
+from evalpress.format.runs.released_runs import migrated
+from evalpress.format.runs.run_keys import RunKey
 from evalpress.format.times import parse_time
 
 _KEYS = ("series", "step", "labels", "formerIds", "linkedAs", "alsoLinkedAs", "labelSources", "knownBy", "source")
@@ -43,7 +43,7 @@ class Identity:
         others = (each for each in dict.fromkeys((*self.other_linkings, *linkings)) if each != self.linking)
         return replace(self, other_linkings=tuple(others))
 
-    def into_extras(self, extras: Fields, name: Name, started_at: str) -> Json:
+    def into_extras(self, extras: Fields, name: RunName, started_at: str) -> Json:
         """A header's `evalpress`, for the run under this name and start."""
         labelling = self.labelling
         hidden = {"experiment", "date", *({"agent"} - labelling.changed.keys())}

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from evalpress.format.checkpoints import Checkpoint, step_in, without_step
-from evalpress.format.labels import VARIANT, Labelling, Labels, is_whole_id, mark, step_text
+from evalpress.format.runs.labels import VARIANT, Labelling, Labels, is_whole_id, mark, step_text
 
 DEFAULT_CONFIGURATION = "default"
 _HOME_FOLDER = re.compile(r"(?<![\w./\\-])(?:[A-Za-z]:)?[/\\]+(?:home|Users)[/\\]+[^/\\]+[/\\]+")
@@ -15,7 +15,7 @@ _LONGEST_ADDITION = 60
 _LONGEST_VALUE = 40
 
 
-class Name(NamedTuple):
+class RunName(NamedTuple):
     id: str
     checkpoint: Checkpoint | None
 
@@ -37,11 +37,11 @@ def family_of(run: Labelling) -> Family:
     return Family(group, without_step(name))
 
 
-def names_of(runs: Sequence[Labelling]) -> list[Name]:
+def names_of(runs: Sequence[Labelling]) -> list[RunName]:
     families: dict[Family, list[int]] = defaultdict(list)
     for position, run in enumerate(runs):
         families[family_of(run)].append(position)
-    names: dict[int, Name] = {}
+    names: dict[int, RunName] = {}
     meanings: dict[str, dict[int, str]] = defaultdict(dict)
     for family, positions in families.items():
         members = [runs[position] for position in positions]
@@ -57,17 +57,17 @@ def names_of(runs: Sequence[Labelling]) -> list[Name]:
             if meaning != mark(family_of(runs[position]), {}):
                 shared_id, checkpoint = names[position]
                 series = checkpoint and checkpoint._replace(series=f"{checkpoint.series}-{meaning[:4]}")
-                names[position] = Name(f"{shared_id}-{meaning[:4]}", series)
+                names[position] = RunName(f"{shared_id}-{meaning[:4]}", series)
     return [names[position] for position in range(len(runs))]
 
 
-def first_name(run: Labelling) -> Name:
+def first_name(run: Labelling) -> RunName:
     """What a run is called with no neighbour in sight. It shows the labels that the user gave."""
     names = sorted(run.given.keys() & run.telling.keys())
     return _name(run, _Spelling([run], names).of(run), keeps_benchmark=False)
 
 
-def names_beside(runs: Sequence[Labelling], fixed: Sequence[tuple[Labelling, str]]) -> list[Name]:
+def names_beside(runs: Sequence[Labelling], fixed: Sequence[tuple[Labelling, str]]) -> list[RunName]:
     """As `names_of`, among runs whose ids cannot change. A run of such an experiment takes its id."""
     names = names_of([*runs, *(run for run, _ in fixed)])
     standing = {name.id: current for name, (_, current) in zip(names[len(runs) :], fixed, strict=True)}
@@ -117,7 +117,7 @@ def _plain(run: Labelling) -> tuple[str, str, float | None]:
     return group, name, int(step) if step.is_integer() else step
 
 
-def _name(run: Labelling, addition: str, *, keeps_benchmark: bool) -> Name:
+def _name(run: Labelling, addition: str, *, keeps_benchmark: bool) -> RunName:
     group, name, step = _plain(run)
     is_whole = is_whole_id(run.labels.get("experiment"))
     if keeps_benchmark and not is_whole and "experiment" in run.labels and "benchmark" in run.file:
@@ -131,7 +131,7 @@ def _name(run: Labelling, addition: str, *, keeps_benchmark: bool) -> Name:
         name = _added(_added(stem, addition), f"step{step_text(step or 0)}" if shows_step else "")
     series = run.labels.get("series")
     series = _added(with_part(series, shots_part(run.labels.get("shots"))) if series else stem, addition)
-    return Name(f"{group}/{name}" if group else name, None if step is None else Checkpoint(series, step))
+    return RunName(f"{group}/{name}" if group else name, None if step is None else Checkpoint(series, step))
 
 
 def _added(name: str, part: str) -> str:

@@ -15,11 +15,11 @@ from converter.inputs import limits
 from converter.inputs.commit_times import CommitTimes
 from converter.inputs.ignored_names import NEVER_RESULTS
 from converter.inputs.source import ReadState, Source
-from converter.pipeline.input_paths import InputPath
-from converter.pipeline.input_rules import Instructions
-from converter.pipeline.input_search import FoundInput
+from converter.search.input_paths import InputPath
+from converter.search.input_rules import Instructions
+from converter.search.input_search import FoundInput
 from evalpress.fields import Json
-from evalpress.format.labels import Labelling, is_whole_id
+from evalpress.format.runs.labels import Labelling, is_whole_id
 
 
 @dataclass(eq=False)

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from converter.authoring.timestamps import without_times
-from converter.pipeline.labels.folder_labels import Located
-from evalpress.format.labels import VARIANT
+from converter.labels.folder_labels import Located
+from evalpress.format.runs.labels import VARIANT
 from evalpress.wording import plural, some
 
 _NOUNS = {"model": "model", VARIANT: "variant", "repeat": "repeat", "step": "step"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from evalpress.fields import Fields, Json, mapping
-from evalpress.format.labels import mark
+from evalpress.format.runs.labels import mark
 
 _OF_FIXED_FORM = re.compile(r"[0-9a-f]{8,32}|\d{4}-[\dT:.Z-]+")
 

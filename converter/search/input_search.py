@@ -10,9 +10,9 @@ from converter.inputs import archives, limits
 from converter.inputs.ignored_names import is_ignored
 from converter.inputs.input_error import InputError
 from converter.inputs.source import ReadState, Source
-from converter.pipeline.input_paths import InputPath, InputPaths
-from converter.pipeline.input_rules import InputRules
-from converter.pipeline.registry import Format, find_format, installed_formats
+from converter.search.input_paths import InputPath, InputPaths
+from converter.search.input_rules import InputRules
+from converter.search.registry import Format, find_format, installed_formats
 from evalpress.files import StrPath
 from evalpress.terminal import describe_error
 

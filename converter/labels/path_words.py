@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from converter.authoring.timestamps import joined_dates, without_times
 from evalpress.format.checkpoints import without_step
-from evalpress.format.names import shared_length
+from evalpress.format.runs.names import shared_length
 
 _SEPARATORS = "-_.,= "
 _EDGE, _END = r"(?<![^\W_])", r"(?![^\W_])"
@@ -20,24 +20,9 @@ _WHEN = re.compile(
 _REPEAT = re.compile(rf"{_EDGE}(?:seed|trial|rep|repeat|replicate)[-_ #=]?(\d+){_END}", re.IGNORECASE)
 _NUMBER_IN_A_FOLDER = re.compile(r"(?<![^/])(run|job|build|seed|trial|rep)s?/(?=\d+(?![^/]))", re.IGNORECASE)
 _PACKING = re.compile(r"\.(?:zip|tgz|tar(?:\.\w+)?)$", re.IGNORECASE)
-_EMPTY_WORDS = frozenset(
-    [
-        "answers",
-        "eval",
-        "evals",
-        "evaluation",
-        "log",
-        "logs",
-        "output",
-        "outputs",
-        "predictions",
-        "report",
-        "results",
-        "result",
-        "run",
-        "runs",
-        "scores",
-    ]
+_EMPTY_WORD = re.compile(
+    "answers|details|eval(?:s|uation)?|logs?|outputs?|predictions|reports?|results?|reviews|runs?|scores?|summary",
+    re.IGNORECASE,
 )
 
 
@@ -56,7 +41,7 @@ class PathWords:
             rest = _REPEAT.sub("", _WHEN.sub("", without_times(part)))
             rest = rest if rest == part else _tidy(rest)
             rest = _tidy(repeated.sub("", rest)) if repeated and repeated.search(rest) else rest
-            if rest and _bare(rest) not in known and (rest == part or rest.lower() not in _EMPTY_WORDS):
+            if rest and _bare(rest) not in known and (rest == part or not says_nothing(rest)):
                 self.parts.append(rest)
 
 
@@ -66,7 +51,7 @@ def stem_of(path: str) -> str:
 
 
 def says_nothing(name: str) -> bool:
-    return name.lower() in _EMPTY_WORDS
+    return _EMPTY_WORD.fullmatch(name) is not None
 
 
 def shared_words(names: Sequence[str]) -> str:
@@ -99,7 +84,7 @@ def _words(name: str) -> list[str]:
     words: list[str] = []
     is_open = False
     for word in re.findall(r"[^-_ ]*[-_ ]+|[^-_ ]+", name):
-        is_empty = word.strip(_SEPARATORS).lower() in _EMPTY_WORDS
+        is_empty = says_nothing(word.strip(_SEPARATORS))
         if is_open and not is_empty:
             words[-1] += word
         else:
@@ -112,11 +97,7 @@ def _shared_ends(names: Sequence[list[str]]) -> tuple[int, int]:
     """How many words they all start with, and end with. What is left of a name must not start with a digit."""
     bare = [[word.strip(_SEPARATORS) for word in words] for words in names]
     first = shared_length(bare)
-    while (
-        first
-        and any("".join(each[first:])[:1].isdigit() for each in bare)
-        and bare[0][first - 1].lower() not in _EMPTY_WORDS
-    ):
+    while first and any("".join(each[first:])[:1].isdigit() for each in bare) and not says_nothing(bare[0][first - 1]):
         first -= 1
     return first, shared_length([each[first:][::-1] for each in bare])
 

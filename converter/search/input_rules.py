@@ -13,9 +13,9 @@ from converter.authoring.timestamps import time_in_name
 from converter.inputs.input_error import InputError
 from converter.inputs.path_patterns import PathPattern, PatternError
 from converter.inputs.remote import is_remote
-from converter.pipeline.input_options import options_in
-from converter.pipeline.input_paths import InputPath
-from evalpress.format.labels import LabelError, checked_label
+from converter.search.input_options import options_in
+from converter.search.input_paths import InputPath
+from evalpress.format.runs.labels import LabelError, checked_label
 from evalpress.format.times import format_time
 from evalpress.settings import Settings
 

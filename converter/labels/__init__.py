@@ -1,0 +1,1 @@
+"""What an archive's folders suggest of its runs."""

@@ -1,1 +1,0 @@
-"""What a conversion makes of folders, and the links that follow from a run's labels."""

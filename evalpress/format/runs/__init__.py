@@ -1,0 +1,1 @@
+"""Which run a snapshot is: its key, its labels and its links."""
