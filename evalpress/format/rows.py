@@ -2,10 +2,13 @@
 
 import math
 import sys
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from evalpress.fields import mapping, text
+from evalpress import jsonio
+from evalpress.fields import Fields, mapping, text
+from evalpress.format.turns import question_event
 from evalpress.terminal_codes import without_terminal_codes
 
 VERDICTS = ("passed", "failed", "errored", "skipped")
@@ -43,6 +46,10 @@ class Row(NamedTuple):
     aliases: tuple[str, ...]
     grader_outcome: str = ""
     """Set where a reviewer gave a verdict, which is then the `outcome`."""
+    question: int = 0
+    """A digest, as are `target` and `answer`; 0 for none. See `with_question`."""
+    target: int = 0
+    answer: int = 0
 
     @property
     def tokens(self) -> float | None:
@@ -75,7 +82,26 @@ def row_of(record: Mapping[str, Any], locator: str, aliases: Sequence[str] = (),
         _scores(assertions, mapping(extras.get("scores"))),
         tuple(aliases),
         outcome_of(record) if reviewed else "",
+        digest_of(extras.get("input")),
+        digest_of(extras.get("target")),
+        digest_of(extras.get("answer")),
     )
+
+
+def with_question(row: Row, events: Sequence[Fields] | None) -> Row:
+    """If its record states none, the question is the user's first message."""
+    if row.question or not events or (place := question_event(events)) is None:
+        return row
+    return row._replace(question=digest_of(events[place].get("text")))
+
+
+def digest_of(value: Any) -> int:
+    """Whatever is published must be made from masked text, since a short secret could be guessed from its digest."""
+    if type(value) is list and len(value) <= 1:
+        value = value[0] if value else None
+    if value is None:
+        return 0
+    return zlib.crc32(value.strip().encode(errors="replace") if type(value) is str else jsonio.dumps(value))
 
 
 def outcome_of(record: Mapping[str, Any]) -> str:

@@ -36,6 +36,10 @@ class Part(NamedTuple):
     snapshot: Snapshot
     rows: list[Row]
 
+    def asked_rows(self) -> list[Row]:
+        chosen = {row[:2] for row in self.rows}
+        return [row for row in self.snapshot.asked_rows if row[:2] in chosen] if chosen else []
+
     def attempts(self) -> Iterator[Attempt]:
         chosen = {row[:2] for row in self.rows}
         return (each for each in self.snapshot.attempts if (each.id, each.attempt) in chosen) if chosen else iter(())
@@ -79,6 +83,11 @@ class SelectedExperiment:
         if len(self.parts) == 1:
             return self.parts[0].rows
         return sorted((row for part in reversed(self.parts) for row in part.rows), key=lambda row: row.id)
+
+    @cached_property
+    def asked_rows(self) -> list[Row]:
+        """`rows` with the questions that only transcripts have."""
+        return sorted((row for part in reversed(self.parts) for row in part.asked_rows()), key=lambda row: row.id)
 
     @property
     def stops_at_first_pass(self) -> bool:

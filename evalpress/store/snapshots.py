@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from evalpress import jsonio
+from evalpress.errors import CorruptFileError
 from evalpress.files import STATE_FOLDER, TEMPORARY_SUFFIX, StrPath, read_bytes
 from evalpress.format import layout
-from evalpress.format.rows import Row
+from evalpress.format.rows import Row, with_question
 from evalpress.store.attempt_folders import AttemptFolder, DamagedReviewError
 from evalpress.store.snapshot_header import SnapshotHeader
 
@@ -75,6 +76,14 @@ class Snapshot(SnapshotHeader):
         """In the order of `attempts`, but without holding their records in memory."""
         attempts: Iterable[Attempt] = self.__dict__.get("attempts") or self.iter_attempts()
         return sorted((attempt.row for attempt in attempts), key=lambda row: row[:2])
+
+    @cached_property
+    def asked_rows(self) -> list[Row]:
+        """`rows` with the questions that only transcripts have. It reads those, so it is for pairing alone."""
+        if "rows" in self.__dict__ and all(row.question for row in self.rows):
+            return self.rows
+        attempts: Iterable[Attempt] = self.__dict__.get("attempts") or self.iter_attempts()
+        return sorted(map(_asked_row, attempts), key=lambda row: row[:2])
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -179,6 +188,14 @@ class Snapshot(SnapshotHeader):
             return skipped
         except (OSError, ValueError) as error:
             return malformed(Path(file), error)
+
+
+def _asked_row(attempt: Attempt) -> Row:
+    row = attempt.row
+    try:
+        return row if row.question else with_question(row, attempt.events())
+    except CorruptFileError:
+        return row
 
 
 def is_private(path: str) -> bool:

@@ -66,6 +66,9 @@ class BuildCache:
         columns = self.require(key, "rows")
         for name in ("id", "description"):
             columns[name] = map(sys.intern, columns[name])
+        digests: dict[int, int] = {}
+        for name in ("target", "answer"):
+            columns[name] = map(digests.setdefault, columns[name], columns[name])
         return list(map(Row._make, zip(*columns.values(), strict=True)))
 
     def keep_only(self, keys: Iterable[str]) -> None:

@@ -1,10 +1,11 @@
 """The texts of an attempt that a search looks through. The site's search follows the same rules."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evalpress import jsonio
 from evalpress.fields import Fields, mapping, mappings, text
+from evalpress.format.turns import answer_event, question_event
 
 KINDS = ("questions", "answers", "reasons", "messages", "tool-calls", "tool-results", "diffs")
 KIND_GROUPS = {"tools": ("tool-calls", "tool-results"), "transcripts": ("messages", "tool-calls", "tool-results")}
@@ -58,16 +59,6 @@ def diff_passages(diff: Fields) -> Iterator[Passage]:
         yield Passage(("diffs",), rest)
 
 
-def question_event(events: Sequence[Fields]) -> int | None:
-    """The user's first message."""
-    return _first_said_by("user", events, range(len(events)))
-
-
-def answer_event(events: Sequence[Fields]) -> int | None:
-    """The model's last message."""
-    return _first_said_by("assistant", events, reversed(range(len(events))))
-
-
 def searchable(value: Any) -> str:
     """Text as it is. A list has a line for each item, and an object `name: value` for each, so nothing is escaped."""
     if isinstance(value, str):
@@ -77,14 +68,3 @@ def searchable(value: Any) -> str:
     if isinstance(value, Mapping):
         return "\n".join(f"{name}: {searchable(item)}" for name, item in value.items())
     return "" if value is None else jsonio.dumps(value).decode().removesuffix(".0")
-
-
-def _first_said_by(role: str, events: Sequence[Fields], places: Iterable[int]) -> int | None:
-    """Not a system prompt, a grader's turn or a sub-agent's."""
-    for place in places:
-        event = events[place]
-        if event.get("role") == role and event.get("type") == "message":
-            extras = mapping(event.get("evalpress"))
-            if not (extras.get("role") or extras.get("label") or extras.get("parentCallId")):
-                return place
-    return None

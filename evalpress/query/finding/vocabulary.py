@@ -8,8 +8,9 @@ from evalpress import wording
 from evalpress.errors import EvalpressError
 from evalpress.fields import Fields, mapping, text
 from evalpress.format.rows import Row, outcome_of, reason_of
+from evalpress.format.turns import answer_event, question_event
 from evalpress.query.figures import attempt_scores
-from evalpress.query.finding.passages import answer_event, question_event, searchable
+from evalpress.query.finding.passages import searchable
 from evalpress.store.snapshots import Attempt, Snapshot
 
 Value = str | float | bool

@@ -97,6 +97,9 @@
  * @property {number | null} examScore
  * @property {[string, number][]} scores
  * @property {Outcome | ""} graderOutcome Set where a reviewer gave a verdict.
+ * @property {number} question A digest of the masked text, as are `target` and `answer`; 0 for none.
+ * @property {number} target
+ * @property {number} answer
  * @property {RowPack} pack
  * @property {number} place In its pack.
  */

@@ -26,6 +26,9 @@ async function loadRowPack(source, pack) {
     examScore: columns.exam_score[at],
     scores: columns.scores[at],
     graderOutcome: columns.grader_outcome[at],
+    question: columns.question[at],
+    target: columns.target[at],
+    answer: columns.answer[at],
     pack: columns,
     place: at,
   }));
