@@ -1,16 +1,15 @@
 """The settings that a harness ran with: which may be stored, and how they name an experiment."""
 
-import hashlib
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 from converter.authoring.ids import short_hash
 from evalpress.fields import Json, as_text, first
+from evalpress.format.runs.labels import DIGEST_START, setting_digest
 from evalpress.masking.literals import is_random
 from evalpress.masking.secret_names import Name, classify, secret_start
-from evalpress.masking.secret_words import DIGEST_START, KEY, SERVICE_TOKEN, in_snake_case, is_secret_setting
+from evalpress.masking.secret_words import KEY, SERVICE_TOKEN, in_snake_case, is_secret_setting
 from evalpress.masking.shapes import SHAPE_RULES
 
 _PLAIN_SETTINGS = re.compile(r"[\w.+=,-]{0,60}")
@@ -46,9 +45,7 @@ def _public(value: Any) -> Any:
 def storable_settings(settings: Mapping[str, Any]) -> Json:
     """A value that may be a secret becomes a digest. A credential is left out, since a new key is no new experiment."""
     kept = {
-        name: _storable(value)
-        if _NO_SECRET.fullmatch(name) or not is_secret_setting(name)
-        else _hidden(short_hash(value))
+        name: _storable(value) if _NO_SECRET.fullmatch(name) or not is_secret_setting(name) else setting_digest(value)
         for name, value in settings.items()
         if value is not None and not _CREDENTIAL.search(name)
     }
@@ -73,7 +70,7 @@ def _or_digest(name: str, value: Any) -> Any:
         return [_or_digest(name, item) for item in value]
     if isinstance(value, dict):
         return with_digests(value)
-    return _hidden(short_hash(value)) if _is_secret(str(name), value) else value
+    return setting_digest(value) if _is_secret(str(name), value) else value
 
 
 def _is_secret(name: str, value: Any) -> bool:
@@ -91,12 +88,6 @@ def _is_secret(name: str, value: Any) -> bool:
         return True
     data = value.encode(errors="replace")
     return len(data) >= 16 and any(any(rule.find(data)) for rule in SHAPE_RULES if rule.kind != "user name")
-
-
-@cache
-def _hidden(digest: str) -> str:
-    """Slow to compute, and so short that many values share it."""
-    return DIGEST_START + hashlib.pbkdf2_hmac("sha256", digest.encode(), b"evalpress setting", 100_000).hex()[:6]
 
 
 def model_settings(arguments: Mapping[str, Any]) -> Json:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -39,6 +40,8 @@ class ReadState:
     archives: dict[Path, "Source"] = field(default_factory=dict)
     """The folder into which each archive was unpacked."""
     surveys: dict[tuple[object, Path], Any] = field(default_factory=dict)
+    is_excluded: Callable[["Source"], bool] | None = None
+    """What the user leaves out, no format finds in a folder."""
     watch: FieldWatch | None = None
     """Set while an input is read again, to find the field at fault."""
 
@@ -116,11 +119,12 @@ class Source:
         Autosaves, backups and system files come only with `everything`.
         """
         names = sorted(os.listdir(self.path)) if self.is_dir else []
-        return [
+        found = [
             self._relative(self.path / name, name if self.label == os.curdir else os.path.join(self.label, name))
             for name in names
             if fnmatchcase(name.removesuffix(".gz"), pattern) and (everything or not is_ignored(name))
         ]
+        return list(filterfalse(self._reading.is_excluded, found)) if self._reading.is_excluded else found
 
     def walk(self, pattern: str = "*", *, everything: bool = False) -> Iterator["Source"]:
         """The files at any depth whose names match, in a steady order. Links to folders are not followed."""

@@ -18,6 +18,7 @@ _NEAREST_PARTS = 4
 @dataclass(eq=False)
 class Located:
     labelling: Labelling
+    format: str
     path: str
     is_file: bool
     questions: Questions
@@ -63,7 +64,8 @@ def suggest(runs: Sequence[Located]) -> set[Located]:
             concerned.update(steps if any(run.is_new for run in steps) else ())
             for run in steps:
                 run.suggested = {}
-    renamed = _join_benchmarks([run for run in runs if "benchmark" in run.labelling.guesses.keys() - run.stated])
+    named_after_files = (run for run in runs if "benchmark" in run.labelling.guesses.keys() - run.stated)
+    renamed = set().union(*map(_join_benchmarks, _grouped(named_after_files, lambda run: run.format)))
     ids = dict(zip(runs, (name.id for name in names_of([_without_step(run) for run in runs])), strict=True))
     for members in _grouped((run for run in runs if not run.is_named_by_user), ids.get):
         # A stored run that names its model takes part only if its folders have told it apart before.

@@ -89,7 +89,9 @@ def _suggest(index: RunIndex, arrivals: dict[StoredRun, Arrival]) -> dict[Stored
         tasks = frozenset(text(each.get("benchmark")) for each in mappings(run.snapshot.extras.get("totals")))
         questions = Questions(text(run.source.get("questions")))
         prefix = arrival.path.prefix_of(path) if arrival else ""
-        located[run] = Located(run.identity.labelling, path, is_file, questions, tasks, bool(arrival), above, prefix)
+        located[run] = Located(
+            run.identity.labelling, run.source["format"], path, is_file, questions, tasks, bool(arrival), above, prefix
+        )
     for each in suggest(list(located.values())):
         each.labelling = replace(each.labelling, folders=dict.fromkeys(each.labelling.folders, "") | each.suggested)
     for run, each in located.items():

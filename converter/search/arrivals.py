@@ -13,7 +13,6 @@ from converter.authoring.options import Options
 from converter.authoring.timestamps import time_in_path
 from converter.inputs import limits
 from converter.inputs.commit_times import CommitTimes
-from converter.inputs.ignored_names import NEVER_RESULTS
 from converter.inputs.source import ReadState, Source
 from converter.search.input_paths import InputPath
 from converter.search.input_rules import Instructions
@@ -100,5 +99,5 @@ def _files(source: Source, name: str) -> Iterator[tuple[str, Source]]:
     if source.is_file:
         yield name, source
     for child in source.children():
-        if child.name not in NEVER_RESULTS and not (child.is_dir and child.path.is_symlink()):
+        if not (child.is_dir and child.path.is_symlink()):
             yield from _files(child, f"{name}/{child.name}")

@@ -149,7 +149,7 @@ class InputRules:
         """Each pattern that matched no run: whether it is a flag's, its text, and the error."""
         for rule in (rule for rule in self._rules if rule in self._unmatched):
             tried = self._tried.get(rule)
-            example = f"It was tried on {tried}." if tried else f"There is no run under {rule.pattern.start}."
+            example = f"It was tried on {tried}." if tried else f"There is no run under {rule.pattern.start}/."
             advice = "{name} and * stay within one part of a path, and ** spans any number."
             cause = f'the pattern "{rule.pattern.text}" matches no run.'
             yield rule.source == "flag", rule.pattern.text, f"{rule.place}: {cause} {example} {advice}"

@@ -50,6 +50,8 @@ class InputSearch:
     def run(self, inputs: Sequence[Source], *, is_named: bool) -> None:
         """Inputs that the user did not name are where their patterns start, and may hold nothing."""
         self.places.note_named(inputs)
+        if self.rules:
+            self.reading.is_excluded = lambda source: self.rules.skips(self.places.of(source))
         fruitless = []
         for source in inputs:
             before = len(self.jobs) + len(self.failures)

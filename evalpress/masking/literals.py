@@ -2,7 +2,7 @@
 
 import re
 
-from evalpress.masking.secret_words import DIGEST_START
+from evalpress.format.runs.labels import DIGEST_START
 
 _PLACEHOLDER = re.compile(
     r"""

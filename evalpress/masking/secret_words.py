@@ -12,8 +12,6 @@ SERVICE_TOKEN = (
     "(?:api|access|auth|refresh|session|bearer|bot|private|security|secret|github|gh|hf|npm|slack)[-_.]?token"
 )
 
-DIGEST_START = "hidden-"
-"""With six hex digits, what is stored in place of a secret setting. It tells runs apart, so it is not masked."""
 
 # What is never stored is lost for good, and settings name experiments, so these do not follow the wider lists above.
 _NEVER_STORED = "api_?key|secret|password|credentials?|authorization|headers"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evalpress.format.locators import is_same_but_for_masking
-from evalpress.format.runs.labels import Labelling
+from evalpress.format.runs.labels import DIGEST_START, Labelling, setting_digest
 from evalpress.format.runs.names import names_of
 from evalpress.store.snapshots import Snapshot
 
@@ -26,7 +26,7 @@ class Baseline(NamedTuple):
 class Baselines:
     def __init__(self, history: Iterable[Snapshot], neighbours: Iterable[Snapshot] = ()) -> None:
         """`neighbours` were named together with the new runs, so an id that they once shared says nothing."""
-        history = list(history)
+        self._history = history = list(history)
         self._by_id: defaultdict[str, list[Snapshot]] = defaultdict(list)
         self._by_name: defaultdict[str, list[Snapshot]] = defaultdict(list)
         self._by_stated_name: defaultdict[str, list[Snapshot]] = defaultdict(list)
@@ -51,6 +51,7 @@ class Baselines:
         namesakes = newest_first({run: None for name in sorted(new.identity.ids) for run in self._by_id[name]})
         namesakes = [run for run in namesakes if not _conflict(labelling, run.identity.labelling)]
         same = same or _one_experiment([run for run in namesakes if not _differing(new, run)])
+        same = same or newest_first(run for run in self._history if _has_its_secret_in_the_clear(new, run))
         if own or same:
             runs = {run.recency: run for run in (*same, *own)}
             return Baseline([runs[key] for key in sorted(runs, reverse=True)])
@@ -105,6 +106,16 @@ def _differing(one: Snapshot, other: Snapshot) -> list[str]:
         name
         for name in {*ours.labels, *theirs.labels}.difference(_NOT_TELLING, unknown)
         if not is_same_but_for_masking(ours.labels.get(name, ""), theirs.labels.get(name, ""))
+    )
+
+
+def _has_its_secret_in_the_clear(new: Snapshot, old: Snapshot) -> bool:
+    """A setting that is now known for a secret is stored as a digest, which a run from before lacks."""
+    hidden = {name for name, value in new.labels.items() if value.startswith(DIGEST_START)}
+    ours, theirs = new.identity.labelling.labels, old.identity.labelling.labels
+    differing = _differing(new, old) if hidden else []
+    return bool(differing) and all(
+        name in hidden and setting_digest(theirs.get(name)) == ours[name] for name in differing
     )
 
 

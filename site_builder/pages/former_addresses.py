@@ -7,7 +7,7 @@ from evalpress.format.times import parse_time
 from evalpress.settings import Settings
 from evalpress.store.reader import group_of
 from site_builder.interfaces import SiteFiles
-from site_builder.page_addresses import experiment_file, experiment_key, snapshot_file, start_key
+from site_builder.page_addresses import benchmark_file, experiment_file, experiment_key, snapshot_file, start_key
 from site_builder.pages.frozen import PageRun
 from site_builder.pages.rendering import render
 from site_builder.pages.site import Site
@@ -51,6 +51,10 @@ def _moves(site: Site) -> Iterator[tuple[str, str, str]]:
             yield snapshot_file(key), snapshot_file(run.key), run.experiment_id
         for name in ("index.html", "badge.svg", "summary.json"):
             yield experiment_file(former, name), experiment_file(run.experiment_id, name), run.experiment_id
+        # A group of a harness's tasks has no page, so the experiment's is the nearest.
+        for current in (benchmark_file(group_of(run.experiment_id)), experiment_file(run.experiment_id)):
+            if group_of(former) != group_of(run.experiment_id):
+                yield benchmark_file(group_of(former)), current, run.experiment_id
 
 
 def _names(site: Site) -> Iterator[tuple[PageRun, str, list[str]]]:

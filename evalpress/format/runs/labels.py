@@ -1,10 +1,11 @@
 """A run's labels, which say what it is a run of, and where each of them came from."""
 
 import hashlib
+import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from evalpress import jsonio
@@ -18,6 +19,8 @@ Labels = Mapping[str, str]
 MEANINGS = ("benchmark", "model", "agent", "series", "shots", "step", "date", "repeat", "experiment")
 """A label of any other name tells experiments apart."""
 VARIANT = "variant"
+DIGEST_START = "hidden-"
+"""With six hex digits, what is stored in place of a secret setting. It tells runs apart, so it is not masked."""
 LONGEST_VALUE = 200
 _NAME = re.compile(r"[^\W\d][\w.-]{0,59}")
 _NUMBER = re.compile(r"\d{1,12}(\.\d+)?", re.ASCII)
@@ -156,6 +159,17 @@ def labels_in(stored: object) -> dict[str, str]:
 def mark(*values: object) -> str:
     """A digest that can be stored and compared where the values could not, since they may get masked."""
     return hashlib.sha256(jsonio.dumps(values)).hexdigest()[:16]
+
+
+def setting_digest(value: object) -> str:
+    """Stands for a setting that may be a secret. It is slow to compute, and so short that many values share it."""
+    return _slow_digest(json.dumps(value, sort_keys=True, separators=(",", ":"), default=str).replace("\\r\\n", "\\n"))
+
+
+@cache
+def _slow_digest(text: str) -> str:
+    quick = hashlib.sha256(text.encode()).hexdigest()[:10]
+    return DIGEST_START + hashlib.pbkdf2_hmac("sha256", quick.encode(), b"evalpress setting", 100_000).hex()[:6]
 
 
 def settings_as_labels(settings: Fields) -> dict[str, str]:

@@ -9,6 +9,7 @@ import pytest
 from converter.inputs.path_patterns import PathPattern
 from evalpress import open_results
 from tests.converter.pipeline.archives import links, passes, table
+from tests.converter.support import FIXTURES
 
 
 def settings(text):
@@ -153,7 +154,7 @@ def test_a_wrong_pattern_is_an_error_and_converts_nothing(pattern, code, words, 
         (
             '[[inputs]]\npath = "lgs/{model}"',
             1,
-            'line 1: the pattern "lgs/{model}" matches no run. There is no run under lgs.',
+            'line 1: the pattern "lgs/{model}" matches no run. There is no run under lgs/.',
         ),
         ("", 2, "Name what to convert"),
     ],
@@ -161,3 +162,9 @@ def test_a_wrong_pattern_is_an_error_and_converts_nothing(pattern, code, words, 
 def test_a_wrong_input_in_the_settings_names_its_line(text, code, words, run, checkpoints):
     settings(text)
     assert words in run("convert", exit_code=code).stderr
+
+
+def test_what_is_excluded_is_left_out_of_a_run_of_several_files_too(run):
+    shutil.copytree(FIXTURES / "opencompass", "logs")
+    run("convert", "logs", "--exclude", "ponds.json")
+    assert {each.id.partition("/")[0] for each in open_results("eval-results").attempts()} == {"birds"}

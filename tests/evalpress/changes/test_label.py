@@ -9,6 +9,7 @@ import pytest
 from evalpress import EvalpressError, ResultsWriter, open_results
 from evalpress.changes import journal
 from evalpress.store import snapshots
+from site_builder import build_site
 from tests.converter.pipeline.archives import links, passes, table
 from tests.support import PRODUCER, day, digests, write_run
 
@@ -210,3 +211,9 @@ def test_one_writer_gives_a_run_for_each_set_of_labels(tmp_path):
         ]
         locators = {each.write_attempt({"id": "x", "verdict": "passed"}) for each in runs[:2]}
     assert (runs[0] is runs[2], len(locators), list(open_results(tmp_path).experiments)) == (True, 2, ["qa/a"])
+
+
+def test_a_site_keeps_every_address_of_a_run_that_changes_its_benchmark_and_date(run, history):
+    before = build_site("eval-results", "site").files
+    run("label", "quiz/heron", "benchmark=exam", "date=2026-01-01")
+    assert {name for name in before if not name.startswith("data/")} <= build_site("eval-results", "site").files

@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from evalpress import open_results
+from evalpress.format.runs.labels import setting_digest
+from evalpress.query.baselines import Baselines
 from tests.site_builder.planted import api_key
 from tests.support import day, write_run
 
@@ -110,3 +113,12 @@ def test_shots_that_the_first_release_left_out_of_the_id(run, checkout):
         shutil.rmtree(checkout / "eval-results")
         write_run(checkout / "eval-results", name, dict.fromkeys(verdicts, "failed"), started_at=day(2))
         assert bool(gate(run, exit_code)["base"]) == bool(exit_code)
+
+
+def test_a_secret_that_a_history_holds_in_the_clear_still_finds_it(tmp_path):
+    keys = ("0V2bbpbK53gPPOzo24SH", "gIKM6UUk44ZfSGHqVYVs")
+    for number, key in enumerate(keys, 1):
+        write_run(tmp_path / "old", f"qa/a-judgeKey={key}", {}, started_at=day(number), labels={"judgeKey": key})
+    write_run(tmp_path / "new", "qa/a-hidden", {}, started_at=day(3), labels={"judgeKey": setting_digest(keys[0])})
+    baseline = Baselines(open_results(tmp_path / "old").snapshots).of(open_results(tmp_path / "new").snapshots[0])
+    assert [each.labels["judgeKey"] for each in baseline.runs] == [keys[0]]
