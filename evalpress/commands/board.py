@@ -18,6 +18,7 @@ from evalpress.query.finding.conditions import Where
 from evalpress.query.former_names import with_current_names
 from evalpress.query.ranking.board_table import board_of
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
+from evalpress.query.suites import Suites
 from evalpress.query.targets import Targets
 from evalpress.reports.board_formats import BOARD_FORMATS, with_names
 from evalpress.reports.report_masking import ReportMasking
@@ -61,11 +62,12 @@ def command(
     """
     settings, style = load_settings(), "json" if as_json else style
     masker = masker_for(style, redact, settings)
-    target = Targets(find_root(root, settings)).find(name)
+    targets = Targets(find_root(root, settings))
+    target = targets.find(name)
     selection = target.select(experiments, evals, latest=latest)
     selection = sliced(selection, Where.of(where, selection.snapshots))
     words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
-    leaderboards = Leaderboards(selection, words)
+    leaderboards = Leaderboards(Suites(words, targets.runs_beside(target)).selection(selection), words)
     board = board_of(leaderboards, columns, sort, step)
     if not board.rows:
         raise EvalpressError(

@@ -27,6 +27,7 @@ from evalpress.query.gates import Gates, Limit
 from evalpress.query.pairs import Focus, Pair, newest_pairs, pair_of_one_experiment
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import Selection
+from evalpress.query.suites import Suites, missing_suites, with_suites
 from evalpress.query.targets import Target, Targets, experiment_folders
 from evalpress.reports.breakdown_report import paired_slices_markdown, paired_slices_summary, paired_slices_text
 from evalpress.reports.comparisons.comparison_markdown import COMMENT_BYTES, SUMMARY_BYTES, comparisons_markdown, fitted
@@ -152,9 +153,9 @@ def command(
     selections = [side.select(experiments, evals, latest=latest) for side in sides]
     for side, selection in zip(sides, selections, strict=True):
         warn_skipped(skipped_in(side.results, selection))
-    beside = (targets.results if sides[-1].path == targets.root else sides[-1].results).snapshots
-    groups = with_current_names(with_words_of_root(settings, sides[-1].path), beside).groups
-    focus = Focus(metric, benchmarks, groups, same_benchmark)
+    beside = targets.runs_beside(sides[-1])
+    words = with_current_names(with_words_of_root(settings, sides[-1].path), beside)
+    focus = Focus(metric, benchmarks, words.groups, same_benchmark)
     gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
     if len(sides) == 2 and all(side.labels for side in sides):
         pairs = _paired_by_labels(selections[0], selections[1], {*sides[0].labels, *sides[1].labels}, focus)
@@ -168,7 +169,11 @@ def command(
         pairs = newest_pairs(chosen, earlier, neighbours=beside, evals=evals, focus=focus)
     runs = [part.snapshot for pair in pairs for side in (pair.base, pair.new) if side for part in side.parts]
     wanted, field = Where.of(where, runs), Vocabulary(runs).full_name(by) if by else ""
-    pairs = _sliced(_in_focus(pairs, focus), wanted)
+    limited = (
+        name for each in (*min_score, *max_score, *max_drop) for name in (each.name, each.name.rpartition(":")[0])
+    )
+    suites, named = Suites(words, beside), {*benchmarks, *limited}
+    pairs = _in_focus(with_suites(_sliced(pairs, wanted), suites, named), focus)
     slices = [paired_slices(pair, field) if field else [] for pair in pairs]
 
     unjudged = [*gates.unused_limits(pairs), *_unreadable(sides[-1], pairs, experiments)] if gates else []
@@ -215,6 +220,8 @@ def _in_focus(pairs: list[Pair], focus: Focus) -> list[Pair]:
     """The pairs that have a chosen benchmark. A name that no run has is an error."""
     sides = [side.measures for pair in pairs for side in (pair.base, pair.new) if side]
     there = {benchmark for measures in sides for benchmark in measures}
+    for fault in missing_suites([pair.new for pair in pairs], set(focus.benchmarks) - there):
+        raise EvalpressError(f"--benchmark: {fault}")
     for name in set(focus.benchmarks) - there:
         raise EvalpressError(f'--benchmark: no run has "{name}". They have {wording.some(sorted(there), 12)}.')
     chosen = focus.benchmarks or there

@@ -13,6 +13,7 @@ from evalpress.masking import Masker
 from evalpress.masking.sightings import Sightings
 from evalpress.query.finding.conditions import Where
 from evalpress.query.selection import SelectedExperiment, select_snapshot
+from evalpress.query.suites import Suites
 from evalpress.query.targets import Targets
 from evalpress.reports.exports.arrow_tables import arrow_table
 from evalpress.reports.exports.attempt_export import attempt_cells, attempt_columns
@@ -21,7 +22,7 @@ from evalpress.reports.exports.label_columns import label_columns
 from evalpress.reports.exports.table_files import Cell, write_csv, write_json_lines
 from evalpress.reports.exports.totals_export import TOTAL_COLUMNS, total_cells
 from evalpress.reports.report_masking import ReportMasking
-from evalpress.settings import find_root, load_settings
+from evalpress.settings import find_root, load_settings, with_words_of_root
 from evalpress.terminal import note, warn
 
 _EVERY_EVAL_EVER = "every-eval-ever"
@@ -98,7 +99,8 @@ def command(
         raise click.UsageError(f"{output} is a directory. Name a file with -o.")
     settings = load_settings()
     masker = masker_for(style, redact, settings)
-    target = Targets(find_root(root, settings)).find(name)
+    targets = Targets(find_root(root, settings))
+    target = targets.find(name)
     selection = target.select(experiments, evals, latest=latest)
     history = [target.results.experiments[name].snapshots for name in selection.experiments]
     each_run = (select_snapshot(each, evals) for snapshots in history for each in snapshots)
@@ -110,7 +112,10 @@ def command(
         return
     rows: Iterable[Mapping[str, Cell]]
     if totals:
-        rows = list(total_cells(runs, with_start=everything))
+        suites = Suites(with_words_of_root(settings, target.path), targets.runs_beside(target))
+        rows = list(
+            total_cells(map(suites.given_to_one, runs) if everything else suites.given_to(runs), with_start=everything)
+        )
         columns = [*TOTAL_COLUMNS, *["started_at"] * everything, *label_columns(rows)]
         count = wording.plural(len(rows), "measure")
     else:

@@ -12,6 +12,7 @@ from evalpress.query.finding.conditions import Where
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.results import Results
 from evalpress.query.selection import Selection
+from evalpress.query.suites import missing_suites
 from evalpress.store.snapshots import Skipped
 from evalpress.terminal import warn
 
@@ -86,7 +87,8 @@ def warn_of_settings(leaderboards: Leaderboards, step: StepChoice, *, is_whole_r
     if step != "last" and not (steps and step in ("all", *steps)):
         there = f"There are {wording.some([f'{each:.12g}' for each in steps], 12)}." if steps else "There is no series."
         warn(f"--step matches no checkpoint. {there}")
-    _warn_some(sorted(leaderboards.unmatched_settings()) if is_whole_root else [])
+    experiments = leaderboards.selection.experiments.values()
+    _warn_some([*sorted(leaderboards.unmatched_settings()), *missing_suites(experiments)] if is_whole_root else [])
 
 
 def skipped_in(results: Results, selection: Selection) -> list[Skipped]:

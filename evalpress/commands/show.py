@@ -23,6 +23,7 @@ from evalpress.query.finding.vocabulary import Vocabulary
 from evalpress.query.former_names import current_filters, with_current_names
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.selection import matches, select_snapshot
+from evalpress.query.suites import Suites
 from evalpress.query.targets import Target, Targets
 from evalpress.reports.artifact_report import artifact_report
 from evalpress.reports.attempt_report import ARTIFACT_FLAGS, attempt_report
@@ -92,7 +93,7 @@ def command(
     selection = target.select(experiments, evals, latest=latest)
     wanted, field = Where.of(where, selection.snapshots), by and Vocabulary(selection.snapshots).full_name(by)
     words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
-    leaderboards = Leaderboards(sliced(selection, wanted), words)
+    leaderboards = Leaderboards(Suites(words, targets.runs_beside(target)).selection(sliced(selection, wanted)), words)
     if as_json:
         print_json(_as_json(target, leaderboards, evals, step, wanted, field))
         return

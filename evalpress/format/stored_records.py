@@ -33,8 +33,15 @@ class StoredTotal(TypedDict, total=False):
     direction: Literal["higher", "lower"]
 
 
+class StoredSuite(TypedDict, total=False):
+    name: str
+    benchmarks: list[str]
+    weight: Literal["evals", "equal"] | list[float]
+
+
 class StoredSnapshotExtras(TypedDict, total=False):
     totals: list[StoredTotal]
+    suites: list[StoredSuite]
     series: str
     step: float
     labels: dict[str, str]

@@ -149,7 +149,7 @@ def _why_unpaired(pair: Pair, measure: str | None) -> str:
 
 def _below_pass_rate(pair: Pair, least: float) -> Iterator[str]:
     new = pair.new
-    chosen = [new.benchmark_figures.get(name) for name in pair.focus.benchmarks] or [new.figures]
+    chosen = [new.figures_on(name) for name in pair.focus.benchmarks] or [new.figures]
     for rate in (figures.pass_rate if figures else None for figures in chosen):
         if rate is None or rate.mean < least - _ROUNDING:
             cause = f"its pass rate is {wording.percent(rate.mean)}" if rate else "nothing was graded"

@@ -13,6 +13,7 @@ from evalpress.query.figures import by_eval
 from evalpress.query.measure_names import RATES
 from evalpress.query.measures.difference import Difference, Judgement, corrected, overall
 from evalpress.query.measures.headline import Metric, metric_of, settings_for
+from evalpress.query.measures.suite import outermost
 from evalpress.query.pools import last_round
 from evalpress.query.results import Results
 from evalpress.query.selection import SelectedExperiment, matches, standing, standing_before
@@ -69,7 +70,17 @@ class Pair:
 
     @cached_property
     def shared_benchmarks(self) -> list[str]:
-        return [name for name in self.benchmarks if self._base and name in self._base.measures]
+        """A suite stands for its members, unless those were asked for."""
+        shared = [name for name in self.benchmarks if self._base and name in self._base.measures]
+        return shared if self.focus.benchmarks else self._outermost(shared)
+
+    def _outermost(self, benchmarks: Sequence[str]) -> list[str]:
+        """A suite that cannot be tested gives way to its members."""
+        suites = {name: suite for name in benchmarks if (suite := self.new.suite(name))}
+        tested = {
+            name: suite for name, suite in suites.items() if (it := self.difference(name)) and it.p_value is not None
+        }
+        return outermost([name for name in benchmarks if name in tested or name not in suites], tested.get)
 
     @property
     def are_different_benchmarks(self) -> bool:
@@ -88,7 +99,11 @@ class Pair:
     @cached_property
     def differences(self) -> list[Difference]:
         """One for each benchmark on which both have the measure in focus."""
-        return corrected(list(filter(None, map(self.difference, self.shared_benchmarks))))
+        found = {name: each for name in self.shared_benchmarks if (each := self.difference(name))}
+        outer = set(self._outermost(list(found)))
+        # Members that were asked for beside their suite are corrected among themselves.
+        families = ([each for name, each in found.items() if (name in outer) == is_outer] for is_outer in (True, False))
+        return [each for family in families for each in corrected(family)]
 
     @property
     def judgement(self) -> Judgement | None:
@@ -135,8 +150,9 @@ class Pair:
     @cached_property
     def _evals(self) -> list[dict[str, list[Row]]]:
         def in_focus(side: SelectedExperiment | None) -> Iterator[Row]:
-            for benchmark, rows in side.benchmark_rows.items() if side else ():
-                yield from rows if benchmark in (self.focus.benchmarks or [benchmark]) else ()
+            if side:
+                names = outermost(self.focus.benchmarks, side.suite) or side.benchmark_rows
+                yield from dict.fromkeys(row for name in names for row in side.rows_on(name))
 
         return [by_eval(in_focus(side)) for side in (self._base, self.new)]
 

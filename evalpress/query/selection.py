@@ -1,8 +1,8 @@
 """Which attempts stand for an experiment now, and what a reader of them should be told."""
 
 import math
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
 from itertools import chain, groupby
@@ -10,9 +10,11 @@ from typing import Any, Literal, NamedTuple
 
 from evalpress.format.rows import Row
 from evalpress.query.figures import Figures, by_eval, figures_of, folder_of, pass_rates_by_folder, values_by_eval
-from evalpress.query.measures.difference import Difference, paired_difference, unpaired_difference
+from evalpress.query.measure_names import PASS_RATE
+from evalpress.query.measures.difference import Difference, EvalValues, paired_difference, unpaired_difference
 from evalpress.query.measures.headline import Metric, metric_of
 from evalpress.query.measures.measure import Measure, Measures, computed_measures, mean_of_repeats
+from evalpress.query.measures.suite import Suite, declared_suites, nested, suite_measures, weighted_values
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.pools import last_round, newest_of
 from evalpress.query.stats import Estimate
@@ -57,6 +59,10 @@ class SelectedExperiment:
     """Each benchmark's newest totals, with their run. Each repeat gives its own."""
     is_slice: bool = False
     """It holds only some attempts, for which the harness's totals do not stand. They still name its benchmarks."""
+    suites: Mapping[str, Suite] = field(default_factory=dict)
+    """Those that it might have. It has the ones that are in `measures`."""
+    fellows: Mapping[str, Mapping[str, "SelectedExperiment"]] = field(default_factory=dict)
+    """For a suite that spans the experiments of its row, the one with each benchmark."""
 
     @property
     def group(self) -> str:
@@ -121,6 +127,73 @@ class SelectedExperiment:
 
     @cached_property
     def measures(self) -> Measures:
+        """With its suites'. Those rest on all of their members, or are not there."""
+        plain = self.plain_measures
+        if not self.suites:
+            return plain
+        kept = {each[:2]: each for each in plain.all if each.benchmark in self.suites and self._total_stands(each)}
+        found = []
+        for name, members in self.suite_members.items():
+            for each in suite_measures(self.suites[name], {key: it.plain_measures for key, it in members.items()}):
+                if not each.sample and (own := kept.pop(each[:2], None)):
+                    each = own._replace(stderr=own.stderr or each.stderr, n=own.n or each.n)
+                found.append(each)
+        is_plain = {name: name not in self.suites or name in self.benchmark_rows for name in plain}
+        return Measures([*(each for each in plain.all if is_plain[each.benchmark]), *found, *kept.values()])
+
+    @cached_property
+    def suite_members(self) -> dict[str, Mapping[str, "SelectedExperiment"]]:
+        """For each suite of which it lacks nothing, the experiment with each benchmark. A slice has what is left."""
+        there = {*self.plain_measures, *(each.benchmark for _, each in self.totals if self.is_slice)}
+        whole = {
+            name: {each: self for each in suite.benchmarks if each in self.plain_measures}
+            for name, suite in self.suites.items()
+            if there.issuperset(suite.benchmarks) and name not in self.benchmark_rows
+        }
+        return {name: members for name, members in {**whole, **self.fellows}.items() if members}
+
+    def suite(self, benchmark: str) -> Suite | None:
+        """If that is a suite, and it has all its members."""
+        return self.suites[benchmark] if benchmark in self.suite_members else None
+
+    def rows_on(self, benchmark: str) -> list[Row]:
+        """Of a benchmark or a suite. Where that spans experiments, an eval's id starts with its group."""
+        if benchmark not in self.suite_members:
+            return self.benchmark_rows.get(benchmark, [])
+        return [
+            row._replace(id=f"{holder.group}/{row.id}") if benchmark in self.fellows else row
+            for name, holder in self.suite_members[benchmark].items()
+            for row in holder.benchmark_rows.get(name, ())
+        ]
+
+    def figures_on(self, benchmark: str) -> Figures | None:
+        """Of a benchmark or a suite."""
+        if benchmark not in self.suite_members or not (rows := self.rows_on(benchmark)):
+            return self.benchmark_figures.get(benchmark)
+        figures = figures_of(rows, stops_at_first_pass=self.stops_at_first_pass)
+        if all(each.weight == "evals" for each in (self.suites[benchmark], *self.suites[benchmark].inner_suites)):
+            return figures
+        rate = self.measures.find(benchmark, PASS_RATE)
+        weighted = rate.sample.estimate((0, 1)) if rate and rate.sample else None
+        return replace(figures, pass_rate=weighted, passed_within_tries=None, pass_at_k={}, pass_all_k={})
+
+    def _total_stands(self, total: Measure) -> bool:
+        """The harness's total for a suite does not, if a member is lacking or has been run again since."""
+        suite = self.suites[total.benchmark]
+        if total.benchmark in self.benchmark_rows or not suite.is_of_harness:
+            return False
+        runs, members = self._runs_with_totals, suite.benchmarks
+        return runs.keys().isdisjoint(members) or all(runs.get(name) == runs[suite.name] for name in members)
+
+    @cached_property
+    def _runs_with_totals(self) -> dict[str, set[Snapshot]]:
+        runs: dict[str, set[Snapshot]] = {}
+        for run, each in self.totals:
+            runs.setdefault(each.benchmark, set()).add(run)
+        return runs
+
+    @cached_property
+    def plain_measures(self) -> Measures:
         """One run's totals are left out where other runs give attempts too, since they would mislead."""
         tasks = self.benchmark_rows.keys() - {self.group}
         runs: dict[str, set[Snapshot]] = {}
@@ -150,12 +223,16 @@ class SelectedExperiment:
         parts = [Part(snapshot, [row for row in rows if keeps(snapshot, row)]) for snapshot, rows in self.parts]
         known = len({row.id for part in parts for row in part.rows})
         return replace(
-            self, parts=parts[:1] + [each for each in parts[1:] if each.rows], known_evals=known, is_slice=True
+            self,
+            parts=parts[:1] + [each for each in parts[1:] if each.rows],
+            known_evals=known,
+            is_slice=True,
+            fellows={},
         )
 
     def values(self, metric: Metric) -> dict[str, list[float]]:
         """Each eval's attempts' values."""
-        return values_by_eval(by_eval(self.benchmark_rows.get(metric.benchmark, ())), metric.name)
+        return values_by_eval(by_eval(self.rows_on(metric.benchmark)), metric.name)
 
     def difference_from(self, base: "SelectedExperiment", metric: Metric) -> Difference | None:
         """Paired where both have attempts, else from the totals. None if they have nothing in common."""
@@ -163,8 +240,20 @@ class SelectedExperiment:
         if not (was and now):
             return None
         if was.source == now.source == "attempts":
-            return paired_difference(metric, base.values(metric), self.values(metric))
+            return paired_difference(metric, *self._paired_values(base, metric))
         return unpaired_difference(metric, was, now)
+
+    def _paired_values(self, base: "SelectedExperiment", metric: Metric) -> tuple[EvalValues, EvalValues]:
+        """A suite's evals are paired within each of its benchmarks."""
+        before, after = (side.suite_members.get(metric.benchmark) for side in (base, self))
+        if not (before and after):
+            return base.values(metric), self.values(metric)
+        paired = {
+            name: after[name]._paired_values(before[name], metric._replace(benchmark=name))
+            for name in after
+            if name in before
+        }
+        return weighted_values(self.suites[metric.benchmark], paired)
 
     def attempts(self) -> Iterator[Attempt]:
         for part in self.parts:
@@ -231,7 +320,8 @@ def standing(experiment: Experiment, evals: Sequence[str] = (), *, latest_only: 
     known = _count_known(eval_ids, experiment.snapshots, evals)
     totals = _totals(snapshots, evals)
     parts = _parts(snapshots, evals, {run for run, _ in totals})
-    return SelectedExperiment(experiment.id, parts, known, eval_ids, totals)
+    suites = nested(declared_suites(experiment.snapshots))
+    return SelectedExperiment(experiment.id, parts, known, eval_ids, totals, suites=suites)
 
 
 def every_part(experiment: Experiment, evals: Sequence[str] = ()) -> Iterator[Part]:

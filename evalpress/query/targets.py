@@ -120,6 +120,10 @@ class Targets:
             return self._labelled(name)
         raise _no_experiment(named["id"] if named else name, self.results)
 
+    def runs_beside(self, target: Target) -> list[Snapshot]:
+        """Those of its whole root, where that was opened."""
+        return (self.results if target.path == self.root else target.results).snapshots
+
     def _labelled(self, name: str) -> Target:
         """`NAME=VALUE,NAME=VALUE`."""
         labels = [parse_label(each.removeprefix(LABEL)) for each in re.split(rf",\s*(?={_LABEL})", name)]

@@ -68,7 +68,7 @@ def _columns(
     leaderboards: Leaderboards, ranking: Ranking, experiments: Sequence[SelectedExperiment], step: StepChoice
 ) -> list[Column]:
     benchmark, placings = ranking.benchmark, ranking.placings
-    figures = [each.benchmark_figures.get(benchmark) for each in experiments]
+    figures = [each.figures_on(benchmark) for each in experiments]
 
     def column(heading: str, cell: Callable[[Figures], str]) -> Column:
         return Column(heading, [cell(each) if each else "" for each in figures])
@@ -127,14 +127,14 @@ def _remarks(ranking: Ranking, experiments: Sequence[SelectedExperiment]) -> lis
     remarks += [
         f"{each.id} stops at an eval's first pass: {wording.percent(within.mean)} of evals passed within their tries."
         for each in experiments
-        if (figures := each.benchmark_figures.get(ranking.benchmark)) and (within := figures.passed_within_tries)
+        if (figures := each.figures_on(ranking.benchmark)) and (within := figures.passed_within_tries)
     ]
     remarks += [
         f"{each.id}: {reviewed(figures.reviews)}."
         for each in experiments
-        if (figures := each.benchmark_figures.get(ranking.benchmark)) and figures.reviews.corrected
+        if (figures := each.figures_on(ranking.benchmark)) and figures.reviews.corrected
     ]
-    evals = {frozenset(row.id for row in each.benchmark_rows.get(ranking.benchmark, ())) for each in experiments}
+    evals = {frozenset(row.id for row in each.rows_on(ranking.benchmark)) for each in experiments}
     if len(evals - {frozenset()}) > 1:
         remarks.append("These did not all run the same evals; `evalpress compare` judges two on those they share.")
     return [dim(text) for remark in remarks if remark for text in wrapped(line(remark), INDENT)]

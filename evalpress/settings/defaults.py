@@ -51,6 +51,13 @@ class GroupSettings:
 
 
 @dataclass(frozen=True)
+class SuiteSettings:
+    benchmarks: tuple[str, ...] = ()
+    """Names, in which `*` stands for any text."""
+    weight: Literal["evals", "equal"] = "evals"
+
+
+@dataclass(frozen=True)
 class ModelSettings:
     title: str | None = None
     aliases: tuple[str, ...] = ()
@@ -120,5 +127,6 @@ class Settings:
     groups: Mapping[str, GroupSettings] = field(default_factory=dict)
     models: Mapping[str, ModelSettings] = field(default_factory=dict)
     inputs: tuple[InputSettings, ...] = ()
+    suites: Mapping[str, SuiteSettings] = field(default_factory=dict)
     folder: Path | None = field(default=None, compare=False, repr=False)
     """That of the settings file, if there is one."""

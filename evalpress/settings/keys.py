@@ -11,7 +11,7 @@ from evalpress.settings.defaults import HOSTS
 
 Key = tuple[str, ...]
 
-NAMED_TABLES = ("experiments", "groups", "models", "prices")
+NAMED_TABLES = ("experiments", "groups", "models", "prices", "suites")
 """Tables whose second part is a name of the user's, written `*` in `RULES`."""
 INPUTS = "inputs"
 """A list of tables, which `config set` does not edit."""
@@ -99,6 +99,8 @@ RULES: dict[str, KeyRule] = {
     "groups.*.direction": _one_of("higher", "lower"),
     "groups.*.columns": KeyRule("a list of measures' names", (str,), _ONE_LINE, many=True),
     "groups.*.rank_by": _one_of("mean", "first_try", "within_tries"),
+    "suites.*.benchmarks": KeyRule("a list of benchmarks' names", (str,), _ONE_LINE, many=True),
+    "suites.*.weight": _one_of("evals", "equal"),
     "models.*.title": _TEXT,
     "models.*.aliases": KeyRule("a list of the model's other names", (str,), _ONE_LINE, many=True),
     "masking.enabled": _SWITCH,

@@ -17,6 +17,7 @@ from evalpress.settings.defaults import (
     Quotas,
     Settings,
     SiteSettings,
+    SuiteSettings,
 )
 from evalpress.settings.keys import Key, rule_for
 from evalpress.settings.toml_file import OUR_NAME, OWN_FILE, PYPROJECT, SettingsFile
@@ -35,7 +36,10 @@ def with_words_of_root(settings: Settings, root: Path) -> Settings:
     words: dict[str, Any] = {
         name: getattr(own, name) or getattr(settings, name) for name in ("title", "notes", "locale")
     }
-    words |= {name: {**getattr(settings, name), **getattr(own, name)} for name in ("experiments", "groups", "models")}
+    words |= {
+        name: {**getattr(settings, name), **getattr(own, name)}
+        for name in ("experiments", "groups", "suites", "models")
+    }
     return replace(settings, **words)
 
 
@@ -90,6 +94,7 @@ def settings_from(files: Sequence[SettingsFile]) -> Settings:
         experiments=named("experiments", ExperimentSettings),
         groups=named("groups", GroupSettings),
         models=named("models", ModelSettings),
+        suites=named("suites", SuiteSettings),
         prices=named("prices", Price),
         inputs=tuple(next(filter(None, (file.inputs() for file in reversed(files))), ())),
         folder=folder,

@@ -7,6 +7,7 @@ from evalpress.format.origins import CommitRange
 from evalpress.query.measure_names import label_of
 from evalpress.query.measures.difference import Difference
 from evalpress.query.pairs import Focus, Pair, newest_pairs
+from evalpress.query.suites import with_suites
 from site_builder.pages.frozen import PageRun
 from site_builder.pages.site import SiteModel
 
@@ -34,6 +35,7 @@ def latest_changes(model: SiteModel) -> list[Change]:
     rerun = sorted((each for each in experiments if each.newest.has_previous), key=lambda each: each.newest.start)
     names = [each.id for each in rerun[::-1][:_MOST_CHANGES]]
     found = newest_pairs(model.results, experiments=names, focus=Focus(groups=model.settings.groups)) if names else []
+    found = with_suites(found, model.suites, ())
     pairs = {pair.new.id: pair for pair in found}
     for side in (side for pair in found for side in (pair.base, pair.new) if side):
         model.lend_figures(side)

@@ -128,7 +128,7 @@ def _standing(model: SiteModel, ranking: Ranking, placing: Placing, name: RowNam
         step=step_text(placing.contender.step),
         link=evidence_link(placing),
         mark=mark_of(placing),
-        figures=selected.benchmark_figures.get(ranking.benchmark),
+        figures=selected.figures_on(ranking.benchmark),
         known_evals=selected.known_evals if len(selected.benchmark_rows) == 1 else 0,
         coverage=f"only {wording.plural(few, 'eval')}" if few else "other evals" * has_other_evals,
         is_unfinished=any(run.completed_at is None for run in experiment.current_runs),

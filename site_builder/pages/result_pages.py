@@ -44,7 +44,9 @@ class ResultPages:
             (name, boards.title_of(name), boards.metric(name), boards.metric(name, "cost"))
             for name in boards.benchmarks
         ]
-        self._shared = digest(site.title, site.base_url, site.locale, model.settings.groups, benchmarks)
+        self._shared = digest(
+            site.title, site.base_url, site.locale, model.settings.groups, model.settings.suites, benchmarks
+        )
         self._warnings: dict[str, list[SelectionWarning]] = {}
         for warning in site.selection.warnings:
             if warning.kind != "stale-snapshot":

@@ -16,6 +16,7 @@ from evalpress.query.ranking.titles import told_apart, without_shared_namespace
 from evalpress.query.ranking.trends import HistoryPoint, history
 from evalpress.query.results import Results
 from evalpress.query.selection import SelectedExperiment, SelectionWarning, select_snapshot
+from evalpress.query.suites import Suites
 from evalpress.reports.json_summaries import experiment_summary
 from evalpress.settings import Settings
 from evalpress.settings.defaults import ExperimentSettings, GroupSettings, ModelSettings
@@ -64,6 +65,7 @@ class SiteModel:
     """With their words masked."""
     results: Results
     leaderboards: Leaderboards
+    suites: Suites
     runs: Mapping[Path, PageRun]
     run_versions: Mapping[str, str]
     """By key, a digest of all that a `PageRun` holds. It follows from the masker, so no template may reach it."""
@@ -88,7 +90,7 @@ class SiteModel:
 
     def alone(self, snapshot: Snapshot) -> SelectedExperiment:
         """As if it were its experiment's only run."""
-        return self.lend_figures(select_snapshot(snapshot))
+        return self.lend_figures(self.suites.given_to_one(select_snapshot(snapshot)))
 
     def lend_figures(self, selected: SelectedExperiment) -> SelectedExperiment:
         """If it is one whole run, fills in that cached property, which the build already has."""
@@ -104,7 +106,8 @@ def model_of(
     settings = with_current_names(_with_masked_words(settings, redactor), results.snapshots)
     comparable = {path for each in results.experiments.values() for path in _with_something_before(each.snapshots)}
     runs = {run.snapshot.path: PageRun.of(run, has_previous=run.snapshot.path in comparable) for run in built}
-    selection = results.current()
+    suites = Suites(settings, results.snapshots)
+    selection = suites.selection(results.current())
     known = {run.snapshot.path: run.built for run in built}
     for each in selection.experiments.values():
         if len(each.parts) == 1:  # Its cached properties are that run's, which the build already has.
@@ -152,7 +155,7 @@ def model_of(
         titles={name: title for each in groups.values() for name, title in _titles(each, settings).items()},
     )
     versions = {run.key: _version(run, runs[run.snapshot.path]) for run in built}
-    return SiteModel(site, settings, results, leaderboards, runs, versions)
+    return SiteModel(site, settings, results, leaderboards, suites, runs, versions)
 
 
 def _titles(group: Sequence[PageExperiment], settings: Settings) -> dict[str, str]:
@@ -186,6 +189,10 @@ def _with_masked_words(settings: Settings, redactor: Redactor) -> Settings:
             for name, each in settings.experiments.items()
         },
         groups={redactor.identifier(name): group(each) for name, each in settings.groups.items()},
+        suites={
+            redactor.identifier(name): replace(each, benchmarks=tuple(map(redactor.identifier, each.benchmarks)))
+            for name, each in settings.suites.items()
+        },
         models={
             redactor.text(name): ModelSettings(words("models", each.title)[0], tuple(map(redactor.text, each.aliases)))
             for name, each in settings.models.items()

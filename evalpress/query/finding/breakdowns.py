@@ -128,7 +128,7 @@ def _of_totals(experiment: SelectedExperiment, metric: Metric, field: str, bucke
 
 
 def _slices(experiment: SelectedExperiment, metric: Metric, labels: dict[Row, set[str]]) -> Iterator[Slice]:
-    rows = experiment.benchmark_rows.get(metric.benchmark, [])
+    rows = experiment.rows_on(metric.benchmark)
     members: defaultdict[str, list[Row]] = defaultdict(list)
     for row in rows:
         for label in labels[row]:

@@ -62,6 +62,7 @@ class Measures(Mapping[str, Mapping[str, Measure]]):
     def __init__(self, measures: Iterable[Measure]) -> None:
         self.all = tuple(measures)
         self._benchmarks: dict[str, dict[str, Measure]] = {}
+        self._totals = {each[:2]: each for each in self.all if each.source == "reported"}
         for measure in self.all:
             named = self._benchmarks.setdefault(measure.benchmark, {})
             if measure.name not in named or measure.source == ("reported" if is_pooled(measure.name) else "attempts"):
@@ -75,6 +76,10 @@ class Measures(Mapping[str, Mapping[str, Measure]]):
 
     def __len__(self) -> int:
         return len(self._benchmarks)
+
+    def total(self, benchmark: str, name: str) -> Measure | None:
+        """The harness's, even where ours stands."""
+        return self._totals.get((benchmark, name))
 
     def find(self, benchmark: str, name: str) -> Measure | None:
         named = self._benchmarks.get(benchmark, {})

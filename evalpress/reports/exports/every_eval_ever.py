@@ -128,7 +128,7 @@ def _own_fields(experiment: SelectedExperiment, masking: ReportMasking) -> Json:
 
 def _results(experiment: SelectedExperiment, masking: ReportMasking) -> Iterator[Json]:
     """Our figures are marked as computed where the rows give them again, and else stand as totals."""
-    measures = experiment.measures
+    measures = experiment.plain_measures
     reported = {each.benchmark for each in measures.all if each.source == "reported"} | {experiment.group}
     for benchmark in measures:
         is_whole = all(row.outcome != "ungraded" for row in experiment.benchmark_rows.get(benchmark, ()))
