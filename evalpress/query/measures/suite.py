@@ -137,7 +137,7 @@ def _mean(suite: Suite, members: Sequence[Measure]) -> Measure | None:
         return None
     value = math.fsum(shares[each.benchmark] * each.value for each in members)
     n = sum(each.n or 0 for each in members) if all(each.n for each in members) else None
-    meaning = max(directions, default=""), min(units)
+    meaning = max(each.direction for each in members), min(units)
     if len(samples := [(shares[each.benchmark], each.sample) for each in members if each.sample]) == len(members):
         sample = _pooled(samples, value)
         return Measure(suite.name, members[0].name, sample.mean, sample.stderr, n, *meaning, "attempts", sample)
