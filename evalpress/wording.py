@@ -1,13 +1,14 @@
 """Figures as people read them, the same in the terminal and on the site."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Protocol
 
 from evalpress.format.times import parse_time
 
 NOT_MEASURED = "–"
+_HALF = 0.5 + 1e-9  # In binary, 0.575 is a little less than that.
 
 
 class Interval(Protocol):
@@ -20,7 +21,7 @@ class Interval(Protocol):
 
 def fixed(value: float, places: int) -> str:
     """Rounds halves away from zero, as the site's scripts do."""
-    return f"{math.copysign(math.floor(abs(value) * 10**places + 0.5), value) / 10**places + 0.0:,.{places}f}"
+    return f"{math.copysign(math.floor(abs(value) * 10**places + _HALF), value) / 10**places + 0.0:,.{places}f}"
 
 
 def percent(rate: float | None) -> str:
@@ -95,9 +96,11 @@ def figure(value: float | None, unit: str, places: int | None = None) -> str:
 
 
 def figure_range(interval: tuple[float, float] | None, unit: str, places: int | None = None) -> str:
-    if interval is None:
-        return NOT_MEASURED
-    low, high = (figure(end, unit, places).removesuffix("%") for end in interval)
+    return NOT_MEASURED if interval is None else text_range(interval, lambda end: figure(end, unit, places), unit)
+
+
+def text_range(interval: tuple[float, float], text: Callable[[float], str], unit: str) -> str:
+    low, high = (text(end).removesuffix("%") for end in interval)
     return f"{low} to {high}" if interval[0] < 0 or unit == "ms" else f"{low}–{high}"
 
 

@@ -57,7 +57,7 @@ from evalpress.format import models
 from evalpress.format.checkpoints import step_in, without_step
 from evalpress.format.locators import compute_locator, is_locator
 from evalpress.format.models import Total
-from evalpress.query.measure_names import is_pooled, usual_direction
+from evalpress.query.measure_names import is_count, is_pooled, is_usually_rate, usual_direction
 from evalpress.query.measures.reported_totals import totals_in_reported
 from evalpress.reports.exports.attempt_export import SCORE_PREFIX
 from evalpress.reports.exports.table_files import unguard
@@ -112,12 +112,14 @@ __all__ = [
     "fuller_usage",
     "id_from_input",
     "integer",
+    "is_count",
     "is_inside",
     "is_likeness",
     "is_locator",
     "is_number",
     "is_parquet",
     "is_pooled",
+    "is_usually_rate",
     "jsonio",
     "limits",
     "log_events",

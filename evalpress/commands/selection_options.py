@@ -45,16 +45,20 @@ base_url_option = click.option(
 
 
 def _step(_context: click.Context, _option: click.Parameter, text: str) -> StepChoice:
-    if text in ("last", "all"):
-        return "last" if text == "last" else "all"
+    if text in ("last", "best", "all"):
+        return "last" if text == "last" else "best" if text == "best" else "all"
     try:
         return float(text)
     except ValueError:
-        raise click.BadParameter(f'"{text}" is not a step. Give a number, last or all.') from None
+        raise click.BadParameter(f'"{text}" is not a step. Give a number, last, best or all.') from None
 
 
 step_option = click.option(
-    "--step", default="last", callback=_step, metavar="N|all", help="Each series at this checkpoint. Default: its last."
+    "--step",
+    default="last",
+    callback=_step,
+    metavar="N|best|all",
+    help="Each series at this checkpoint. Default: its last.",
 )
 
 
@@ -84,7 +88,7 @@ def warn_about(selection: Selection) -> None:
 def warn_of_settings(leaderboards: Leaderboards, step: StepChoice, *, is_whole_root: bool) -> None:
     """Of the settings and the `--step` that match nothing. A part of a root is bound to lack some."""
     steps = sorted({each.step for each in leaderboards.contenders.values() if each.step is not None})
-    if step != "last" and not (steps and step in ("all", *steps)):
+    if step != "last" and not (steps and step in ("all", "best", *steps)):
         there = f"There are {wording.some([f'{each:.12g}' for each in steps], 12)}." if steps else "There is no series."
         warn(f"--step matches no checkpoint. {there}")
     experiments = leaderboards.selection.experiments.values()

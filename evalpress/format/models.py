@@ -63,6 +63,8 @@ class Total(Record):
     n: Count | None = None
     direction: Literal["higher", "lower"] | None = None
     """Which is better, if the harness says."""
+    main: bool | None = None
+    """Whether the harness ranks the benchmark by it."""
 
 
 class SnapshotExtras(Record):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from evalpress import wording
 from evalpress.query.figures import Figures, Reviews
-from evalpress.query.measure_names import AMOUNT_UNITS, PASS_RATE, label_of
+from evalpress.query.measure_names import AMOUNT_UNITS
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing, Ranking, StepChoice
 from evalpress.query.selection import SelectedExperiment
 from evalpress.reports.board_formats import legend, marks_of
@@ -74,7 +74,7 @@ def _columns(
         return Column(heading, [cell(each) if each else "" for each in figures])
 
     def other(name: str) -> Column:
-        found = leaderboards.ranking(benchmark, name, step)
+        found = leaderboards.ranking(benchmark, name, step, marks_ties=False)
         values = {each.contender: each.measure.value for each in found.placings if each.measure}
         return Column(_heading(found), [found.text(values.get(each.contender)) for each in placings])
 
@@ -103,8 +103,7 @@ def _columns(
 
 
 def _heading(ranking: Ranking) -> str:
-    metric = ranking.metric
-    return short_name(label_of(metric.name)) + " ↓" * (metric.direction == "lower") if metric else label_of(PASS_RATE)
+    return short_name(ranking.label) + " ↓" * bool(ranking.metric and ranking.metric.direction == "lower")
 
 
 def _evals(placing: Placing, experiment: SelectedExperiment, benchmark: str) -> str:

@@ -64,6 +64,12 @@ class ModelSettings:
 
 
 @dataclass(frozen=True)
+class MeasureSettings:
+    title: str | None = None
+    """Empty text leaves the measure out of the board's headings."""
+
+
+@dataclass(frozen=True)
 class MaskingSettings:
     enabled: bool = True
     patterns: tuple[str, ...] = ()
@@ -130,3 +136,4 @@ class Settings:
     suites: Mapping[str, SuiteSettings] = field(default_factory=dict)
     folder: Path | None = field(default=None, compare=False, repr=False)
     """That of the settings file, if there is one."""
+    measures: Mapping[str, MeasureSettings] = field(default_factory=dict)

@@ -11,7 +11,7 @@ from evalpress.settings.defaults import HOSTS
 
 Key = tuple[str, ...]
 
-NAMED_TABLES = ("experiments", "groups", "models", "prices", "suites")
+NAMED_TABLES = ("experiments", "groups", "measures", "models", "prices", "suites")
 """Tables whose second part is a name of the user's, written `*` in `RULES`."""
 INPUTS = "inputs"
 """A list of tables, which `config set` does not edit."""
@@ -103,6 +103,7 @@ RULES: dict[str, KeyRule] = {
     "suites.*.weight": _one_of("evals", "equal"),
     "models.*.title": _TEXT,
     "models.*.aliases": KeyRule("a list of the model's other names", (str,), _ONE_LINE, many=True),
+    "measures.*.title": _TEXT,
     "masking.enabled": _SWITCH,
     "masking.patterns": KeyRule(
         "a list of regular expressions that do not match empty text", (str,), _is_pattern, True

@@ -11,6 +11,7 @@ from evalpress.settings.defaults import (
     ExperimentSettings,
     GroupSettings,
     MaskingSettings,
+    MeasureSettings,
     ModelSettings,
     Price,
     PublishSettings,
@@ -38,7 +39,7 @@ def with_words_of_root(settings: Settings, root: Path) -> Settings:
     }
     words |= {
         name: {**getattr(settings, name), **getattr(own, name)}
-        for name in ("experiments", "groups", "suites", "models")
+        for name in ("experiments", "groups", "suites", "measures", "models")
     }
     return replace(settings, **words)
 
@@ -95,6 +96,7 @@ def settings_from(files: Sequence[SettingsFile]) -> Settings:
         groups=named("groups", GroupSettings),
         models=named("models", ModelSettings),
         suites=named("suites", SuiteSettings),
+        measures=named("measures", MeasureSettings),
         prices=named("prices", Price),
         inputs=tuple(next(filter(None, (file.inputs() for file in reversed(files))), ())),
         folder=folder,

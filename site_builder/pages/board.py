@@ -1,18 +1,16 @@
 """The board: its first columns for a page, and all of them for the browser to choose from."""
 
-import math
-import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evalpress import wording
 from evalpress.browser_json import to_json
-from evalpress.query.measure_names import RATES, label_of
-from evalpress.query.ranking.board_table import BoardRow, board_of, scale_of
+from evalpress.query.measure_names import RATES
+from evalpress.query.ranking.board_columns import in_board_order, scale_of
+from evalpress.query.ranking.board_table import BoardChoice, BoardRow, board_of
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing, Ranking, StepChoice
-from evalpress.query.selection import SelectedExperiment, Selection
+from evalpress.query.ranking.pivots import label_values, labels_by_experiment
 from site_builder.packs.pack_store import PackStore
 from site_builder.page_addresses import benchmark_file, experiment_file, experiment_key, query
 from site_builder.pages.shown_figures import RowName, names_of, step_text
@@ -20,7 +18,6 @@ from site_builder.pages.site import SiteModel
 
 _FIRST_COLUMNS, _FIRST_ROWS = 8, 20
 _MOST_MEASURES = 24
-_LARGEST_FAMILY = 3
 
 
 class Cell(NamedTuple):
@@ -33,6 +30,7 @@ class Cell(NamedTuple):
     mark: str
     note: str
     link: str
+    step: float | None
 
 
 class PageColumn(NamedTuple):
@@ -59,63 +57,52 @@ class PageBoard:
     has_mean: bool
     all_columns: int
     all_rows: int
+    keys: Sequence[str]
+    """Of all its columns. The mean and the ranks are over these, however few are shown."""
+    left_out: Sequence[str]
+    """The titles of the rows that have no figure in the columns shown."""
 
 
 def page_board(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> PageBoard | None:
     """None if none of the benchmarks has a measure."""
-    chosen = _in_board_order(leaderboards, filter(leaderboards.metric, benchmarks))
-    if not chosen:
+    keys = in_board_order(leaderboards, benchmarks)
+    if not keys:
         return None
-    board = board_of(leaderboards, chosen[:_FIRST_COLUMNS])
-    by_claim = sorted(board.rows, key=lambda row: (_claim(row), _row_order(row)))
-    ordered = sorted(by_claim[:_FIRST_ROWS], key=_row_order)
+    board = board_of(leaderboards, BoardChoice(keys))
+    rankings = [each.ranking for each in board.columns[:_FIRST_COLUMNS]]
+    seen = [row for row in board.rows if any(row.cells[:_FIRST_COLUMNS])]
+    unseen = [row.title for row in board.rows if not any(row.cells[:_FIRST_COLUMNS])]
+    leading = sorted(range(len(seen)), key=lambda place: _claim(seen[place]))[:_FIRST_ROWS]
+    ordered = [seen[place] for place in sorted(leading)]
     rows = [
         PageRow(
             row.rank,
             name,
             step_text(row.step),
             wording.figure(row.mean, board.mean_metric.unit if board.mean_metric else ""),
-            [
-                _cell(leaderboards, ranking, each, row.step)
-                for ranking, each in zip(board.columns, row.cells, strict=True)
-            ],
+            [_cell(leaderboards, ranking, each, row.step) for ranking, each in zip(rankings, row.cells, strict=False)],
         )
         for row, name in zip(ordered, names_of([row.title for row in ordered]), strict=True)
     ]
-    columns = [_column(leaderboards, ranking) for ranking in board.columns]
-    return PageBoard(columns, rows, any(row.mean is not None for row in board.rows), len(chosen), len(board.rows))
-
-
-def in_reading_order(benchmarks: Iterable[str]) -> list[str]:
-    """A large family, such as one suite's subjects, comes last: it would crowd out the rest."""
-    families = {name: re.split(r"[-_/:]", name)[0] for name in benchmarks}
-    sizes = Counter(families.values())
-    return sorted(families, key=lambda name: (sizes[families[name]] > _LARGEST_FAMILY, name))
-
-
-def _in_board_order(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> list[str]:
-    """Those that most models ran come first."""
-
-    def models(name: str) -> int:
-        return len({leaderboards.contenders[each.id].key for each in leaderboards.benchmarks[name]})
-
-    return sorted(in_reading_order(benchmarks), key=models, reverse=True)
+    columns = [_column(leaderboards, ranking) for ranking in rankings]
+    left_out = sorted([*board.left_out, *unseen])
+    return PageBoard(columns, rows, board.ranked_by is None, len(keys), len(seen), keys, left_out)
 
 
 def add_board_packs(model: SiteModel, store: PackStore) -> dict[str, Any]:
-    """One pack with each series at its last step, and one for each step."""
+    """One pack with each series at its last step, and one for each step. `factors` are the labels to pivot by."""
     leaderboards = model.leaderboards
-    at_step: defaultdict[float | None, list[SelectedExperiment]] = defaultdict(list)
-    for experiment in leaderboards.selection.experiments.values():
-        at_step[leaderboards.contenders[experiment.id].step].append(experiment)
-    steady = at_step.pop(None, [])
-    with_series = {name for experiments in at_step.values() for each in experiments for name in each.measures}
-    baselines = [each for each in steady if not with_series.isdisjoint(each.measures)]
-    steps = []
-    for step in sorted(step for step in at_step if step is not None and len(at_step) > 1):
-        there = Leaderboards(Selection({each.id: each for each in (*at_step[step], *baselines)}), model.settings)
-        steps.append((f"{step:.12g}", store.add(_board_json(there, step))))
-    return {"pack": store.add(_board_json(leaderboards, "last")), "steps": steps}
+    labels = labels_by_experiment(leaderboards)
+    values = label_values(labels.values())
+    factors = {name: own for name, own in values.items() if name != "step" and (len(own) > 1 or name == "model")}
+    labels = {owner: {name: own[name] for name in factors if name in own} for owner, own in labels.items()}
+    steps = sorted({each.step for each in leaderboards.contenders.values() if each.step is not None})
+
+    def pack(step: StepChoice) -> str:
+        return store.add(to_json({**_board_data(leaderboards, step, labels), "values": list(factors.items())}))
+
+    at_steps = [(f"{step:.12g}", pack(step)) for step in steps if len(steps) > 1]
+    return {"pack": pack("last"), "steps": at_steps, "factors": list(factors)}
 
 
 def evidence_link(placing: Placing) -> str:
@@ -136,35 +123,26 @@ def _claim(row: BoardRow) -> float:
     """To one of the first rows. One that lacks some columns goes by its best, so that no column comes out empty."""
     if row.rank and all(row.cells):
         return row.rank
-    return min(cell.rank or 1 for cell in row.cells if cell)
+    return min(cell.rank or 1 for cell in row.cells[:_FIRST_COLUMNS] if cell)
 
 
-def _row_order(row: BoardRow) -> tuple[float, ...]:
-    """Rows without a rank gather under the first column that they have, so that a sparse board reads in blocks."""
-    first, cell = next((place, cell) for place, cell in enumerate(row.cells) if cell)
-    return (row.rank,) if row.rank else (math.inf, -sum(map(bool, row.cells)), first, cell.rank or 0)
-
-
-def _board_json(leaderboards: Leaderboards, step: StepChoice) -> bytes:
+def _board_data(leaderboards: Leaderboards, step: StepChoice, labels: dict[str, dict[str, str]]) -> dict[str, Any]:
     rankings = [
         leaderboards.ranking(benchmark, name, step)
-        for benchmark in _in_board_order(leaderboards, leaderboards.benchmarks)
+        for benchmark in in_board_order(leaderboards, leaderboards.benchmarks)
         if (headline := leaderboards.metric(benchmark))
         for name in dict.fromkeys([headline.name, *leaderboards.measure_names(benchmark)[:_MOST_MEASURES]])
     ]
-    contenders = sorted(
-        (each.contender for ranking in rankings for each in ranking.placings), key=lambda each: each.step or 0
-    )
-    latest = {each.key: each for each in contenders}
-    places = {key: place for place, key in enumerate(latest)}
-    names = names_of([each.title for each in latest.values()])
+    titles = {each.key: each.title for each in leaderboards.contenders.values()}
+    places = {key: place for place, key in enumerate(titles)}
+    label_sets: dict[tuple[tuple[str, str], ...], int] = {}
 
     def column(ranking: Ranking) -> dict[str, Any]:
         assert ranking.metric
         cells = [
-            (places[each.contender.key], *cell)
+            (places[who.key], *cell, label_sets.setdefault(tuple(labels[who.experiment_id].items()), len(label_sets)))
             for each in ranking.placings
-            if (cell := _cell(leaderboards, ranking, each, latest[each.contender.key].step))
+            if (cell := _cell(leaderboards, ranking, each, (who := each.contender).step))
         ]
         return {
             **_column(leaderboards, ranking)._asdict(),
@@ -174,15 +152,16 @@ def _board_json(leaderboards: Leaderboards, step: StepChoice) -> bytes:
             "cells": cells,
         }
 
-    rows = [(*name, step_text(each.step)) for name, each in zip(names, latest.values(), strict=True)]
-    return to_json({"rows": rows, "columns": list(map(column, rankings))})
+    columns = list(map(column, rankings))
+    rows = [list(name) for name in names_of(list(titles.values()))]
+    return {"rows": rows, "columns": columns, "labels": list(map(dict, label_sets))}
 
 
 def _column(leaderboards: Leaderboards, ranking: Ranking) -> PageColumn:
     benchmark, metric = ranking.benchmark, ranking.metric
     assert metric
     key = benchmark if metric == leaderboards.metric(benchmark) else f"{benchmark}:{metric.name}"
-    return PageColumn(key, ranking.title, label_of(metric.name), metric.sign, benchmark_file(benchmark))
+    return PageColumn(key, ranking.title, ranking.label, metric.sign, benchmark_file(benchmark))
 
 
 def _cell(leaderboards: Leaderboards, ranking: Ranking, placing: Placing | None, row_step: float | None) -> Cell | None:
@@ -195,6 +174,7 @@ def _cell(leaderboards: Leaderboards, ranking: Ranking, placing: Placing | None,
     notes = (
         f"{corrected:,} corrected" if corrected else "",
         f"{measure.n:,} of {ranking.most_evals:,} evals" if placing.is_partial else "",
+        f"reported {leaderboards.label_of(measure.name)}" if placing.stands_in else "",
         step_text(placing.contender.step) if placing.contender.step != row_step else "",
     )
     return Cell(
@@ -205,4 +185,5 @@ def _cell(leaderboards: Leaderboards, ranking: Ranking, placing: Placing | None,
         mark_of(placing),
         ", ".join(filter(None, notes)),
         evidence_link(placing),
+        placing.contender.step,
     )

@@ -93,7 +93,7 @@ def _result(model: SiteModel, side: SelectedExperiment) -> str:
     words += [wording.plural(len(measures), "benchmark")] if len(measures) > 1 else []
     metric = model.headline(benchmark, measures)
     if metric and (measure := measures.find(benchmark, metric.name)):
-        name = "" if metric.name == PASS_RATE else f"{label_of(metric.name)} "
+        name = "" if metric.name == PASS_RATE else f"{model.leaderboards.label_of(metric.name)} "
         words.append(name + wording.figure(measure.value, metric.unit))
     elif rate:
         words.append(wording.percent(rate.mean))
@@ -113,7 +113,7 @@ def _benchmark(boards: Leaderboards, name: str) -> dict[str, Any]:
         "title": boards.title_of(name),
         "groups": sorted({each.group for each in boards.benchmarks[name]}),
         "headline": headline and headline.name,
-        "metrics": [metric_json(each) for each in dict.fromkeys(metrics) if each],
+        "metrics": [metric_json(each) | {"label": boards.label_of(each.name)} for each in dict.fromkeys(metrics) if each],
     }
 
 

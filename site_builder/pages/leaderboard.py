@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evalpress import wording
 from evalpress.query import stats
 from evalpress.query.figures import Figures, Reviews
-from evalpress.query.measure_names import AMOUNT_UNITS, FIRST_TRY, PASS_RATE, WITHIN_TRIES, label_of, preference
+from evalpress.query.measure_names import AMOUNT_UNITS, FIRST_TRY, PASS_RATE, WITHIN_TRIES, preference
 from evalpress.query.measures.headline import Metric
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing, Ranking
 from evalpress.query.ranking.trends import curves
@@ -130,7 +130,11 @@ def _standing(model: SiteModel, ranking: Ranking, placing: Placing, name: RowNam
         mark=mark_of(placing),
         figures=selected.figures_on(ranking.benchmark),
         known_evals=selected.known_evals if len(selected.benchmark_rows) == 1 else 0,
-        coverage=f"only {wording.plural(few, 'eval')}" if few else "other evals" * has_other_evals,
+        coverage=f"reported {placing.measure.name}"
+        if placing.measure and placing.stands_in
+        else f"only {wording.plural(few, 'eval')}"
+        if few
+        else "other evals" * has_other_evals,
         is_unfinished=any(run.completed_at is None for run in experiment.current_runs),
     )
 
@@ -151,7 +155,7 @@ def _column(ranking: Ranking) -> MeasureColumn:
     assert ranking.metric
     name = ranking.metric.name
     key = _SORT_KEYS.get(name, f"score-{name}")
-    return MeasureColumn(key, label_of(name), label_of(name), ranking.metric.direction, figures_in(ranking))
+    return MeasureColumn(key, ranking.label, ranking.label, ranking.metric.direction, figures_in(ranking))
 
 
 def _shared_column(

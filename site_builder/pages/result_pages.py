@@ -10,10 +10,10 @@ from evalpress import wording
 from evalpress.query.measure_names import PASS_RATE
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measures
+from evalpress.query.ranking.board_columns import in_reading_order
 from evalpress.query.selection import SelectionWarning
 from site_builder.code_version import digest
 from site_builder.page_addresses import benchmark_file, experiment_key
-from site_builder.pages.board import in_reading_order
 from site_builder.pages.catalogue import metric_json
 from site_builder.pages.charts.trend_charts import history_chart
 from site_builder.pages.frozen import PageExperiment, PageRun

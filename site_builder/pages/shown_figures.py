@@ -62,7 +62,7 @@ def figure_of(
     return Figure(
         benchmark=measure.benchmark,
         name=measure.name,
-        label=label_of(measure.name),
+        label=ranking.label if ranking else label_of(measure.name),
         value=measure.value,
         text=wording.figure(measure.value, unit, places),
         interval=interval,

@@ -19,7 +19,7 @@ from evalpress.query.selection import SelectedExperiment, SelectionWarning, sele
 from evalpress.query.suites import Suites
 from evalpress.reports.json_summaries import experiment_summary
 from evalpress.settings import Settings
-from evalpress.settings.defaults import ExperimentSettings, GroupSettings, ModelSettings
+from evalpress.settings.defaults import ExperimentSettings, GroupSettings, MeasureSettings, ModelSettings
 from evalpress.store.snapshots import Snapshot
 from site_builder.code_version import digest
 from site_builder.packs.built_runs import BuiltRun
@@ -192,6 +192,10 @@ def _with_masked_words(settings: Settings, redactor: Redactor) -> Settings:
         suites={
             redactor.identifier(name): replace(each, benchmarks=tuple(map(redactor.identifier, each.benchmarks)))
             for name, each in settings.suites.items()
+        },
+        measures={
+            redactor.text(name): MeasureSettings(*words("measures", each.title))
+            for name, each in settings.measures.items()
         },
         models={
             redactor.text(name): ModelSettings(words("models", each.title)[0], tuple(map(redactor.text, each.aliases)))

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from converter.authoring import TOTAL_COLUMNS, cells, column_names, usual_direction
+from converter.authoring import TOTAL_COLUMNS, cells, column_names, is_count, is_usually_rate, usual_direction
 from converter.formats.table.column_map import ColumnMap
 from converter.formats.table.exported import LABEL_PREFIX
 from converter.formats.table.survey import Survey, SurveyedColumn
@@ -82,6 +82,8 @@ def totals_layout(survey: Survey, mapping: ColumnMap) -> TotalsLayout:
         names = [name for name in free if column_names.key(name) in chosen]
     shared = roles.get("stderr") if len(names) == 1 else None
     values = [_value_column(name, roles, spreads.get(column_names.key(_bare(name)), shared)) for name in names]
+    if any(each.measure and not each.benchmark and is_usually_rate(each.measure) for each in values):
+        values = [_beside_a_rate(each, survey) for each in values]
     return TotalsLayout(roles, values)
 
 
@@ -157,5 +159,19 @@ def _value_column(heading: str, roles: dict[str, str], stderr: str | None) -> Va
     found = _NAMED_MEASURE.fullmatch(name) or _USUAL_MEASURE.fullmatch(name)
     if found and usual_direction(measure := found[found.lastindex or 0]):
         return column._replace(benchmark=found[1], measure=measure)
-    is_measure = usual_direction(name) and "measure" not in roles
+    is_measure = (usual_direction(name) or is_count(name)) and "measure" not in roles
     return column._replace(measure=name) if is_measure else column._replace(benchmark=name)
+
+
+def _beside_a_rate(column: ValueColumn, survey: Survey) -> ValueColumn:
+    """Next to a bare `pass_rate`, a tally such as `user_asks` is another measure of the one benchmark."""
+    name = column.benchmark or ""
+    examples = survey.columns[column.name].examples.values()
+    is_tally = all(cells.text_of(cell).isdigit() for cell in examples if not cells.is_missing(cell))
+    if (
+        not column.measure
+        and re.fullmatch(r"[a-z]+([_ ][a-z]+)+", name)
+        and (is_tally or re.match("percent|pct", name))
+    ):
+        return column._replace(benchmark=None, measure=name)
+    return column

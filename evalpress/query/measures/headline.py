@@ -5,7 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from evalpress.query.measure_names import AMOUNT_UNITS, FIRST_TRY, PASS_RATE, WITHIN_TRIES, Direction, Unit, preference
+from evalpress.query.measure_names import (
+    FIRST_TRY,
+    PASS_RATE,
+    UNNAMED,
+    WITHIN_TRIES,
+    Direction,
+    Unit,
+    is_count,
+    preference,
+)
 from evalpress.query.measures.measure import Measure, Measures
 from evalpress.settings.defaults import GroupSettings
 
@@ -56,7 +65,13 @@ def _headline(benchmark: str, experiments: list[Measures], settings: GroupSettin
     measures = [measure for each in experiments for measure in each[benchmark].values()]
     if any(measure.name == PASS_RATE and measure.source == "attempts" for measure in measures):
         return _RANKED_BY.get(settings.rank_by, PASS_RATE)
-    return _commonest([measure for measure in measures if measure.name not in AMOUNT_UNITS])
+    main = {each.name for one in experiments for each in one.all if each.is_main and each.benchmark == benchmark}
+    grades = [each for each in measures if not is_count(each.name)]
+    # A table's unnamed figures stand in for the rate that a harness names, however many they are.
+    rates = [each for one in experiments if UNNAMED not in one[benchmark] for each in one[benchmark].values()]
+    if any(each.unit == "rate" and each.direction == "higher" for each in rates):
+        grades = [each for each in grades if (each.name, each.source) != (UNNAMED, "reported")]
+    return _commonest([each for each in grades if each.name in main] or grades)
 
 
 def _commonest(measures: list[Measure]) -> str | None:

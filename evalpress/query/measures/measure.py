@@ -35,6 +35,8 @@ class Measure(NamedTuple):
     """Of one that we computed."""
     repeats: int = 1
     """How many runs' totals gave its error by their spread."""
+    is_main: bool = False
+    """The harness ranks by it."""
 
     @property
     def widened_stderr(self) -> float | None:

@@ -72,11 +72,13 @@ def _inspect(figures: Figures) -> Iterator[Json]:
 
 def _helm(figures: Figures) -> Iterator[Json]:
     """`METRIC/SPLIT/...`. The headline comes first, and the totals of its split are named as attempts' scores are."""
-    main_split = next(iter(figures), "").partition("/")[2]
+    main = next(iter(figures), "")
+    main_split = main.partition("/")[2]
     for key, value in figures.items():
         metric, _, part = key.partition("/")
         if metric != "num_instances":
-            yield _total(metric if part == main_split else key, value, n=figures.get(f"num_instances/{part}"))
+            total = _total(metric if part == main_split else key, value, n=figures.get(f"num_instances/{part}"))
+            yield total | present(main=key == main or None)
 
 
 def _harbor(figures: Figures) -> Iterator[Json]:

@@ -32,6 +32,7 @@ def _measure(total: Fields, group: str) -> Iterator[Measure]:
         direction=direction if direction in ("higher", "lower") else usual_direction(name),
         unit="rate" if is_usually_rate(name) and 0 <= value <= 1 else "",
         source="reported",
+        is_main=total.get("main") is True,
     )
 
 

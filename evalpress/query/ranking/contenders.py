@@ -32,6 +32,8 @@ class Contender(NamedTuple):
     model: str | None
     series: str | None
     step: float | None
+    model_title: str
+    """Without its configuration. The same for all spellings of a model."""
 
 
 def model_key(model: str) -> str:
@@ -51,15 +53,27 @@ def contenders_of(experiments: Iterable[SelectedExperiment], settings: Settings)
             label = without_step(short if len(set(names)) == len(names) else name)
             found[name] = found[name]._replace(key=("", label), title=label)
     titles = _titles(found, settings)
-    return {name: each._replace(title=titles[each.key]) for name, each in found.items()}
+    spellings = {each.model_title.lower(): each.model_title for each in reversed(list(found.values()))}
+    return {
+        name: each._replace(title=titles[each.key], model_title=spellings[each.model_title.lower()])
+        for name, each in found.items()
+    }
 
 
 def _titles(found: Mapping[str, Contender], settings: Settings) -> dict[tuple[str, str], str]:
     rows = {each.key: each for each in reversed(list(found.values()))}
     short = without_shared_namespace(each.title for each in rows.values())
     titles = {key: short[each.title] for key, each in rows.items()}
-    for name in sorted(found.keys() & settings.experiments.keys(), reverse=True):
-        titles[found[name].key] = settings.experiments[name].title or titles[found[name].key]
+    given = {name: title for name, each in settings.experiments.items() if name in found and (title := each.title)}
+    steps: defaultdict[object, set[float | None]] = defaultdict(set)
+    titled: defaultdict[object, set[float | None]] = defaultdict(set)
+    for name, each in found.items():
+        steps[each.key].add(each.step)
+        titled[each.key, given.get(name)].add(each.step)
+    for name in sorted(given, reverse=True):
+        # One checkpoint's title is not its series'.
+        if titled[found[name].key, given[name]] == steps[found[name].key]:
+            titles[found[name].key] = given[name]
     return told_apart(titles, lambda key: rows[key].model, lambda key: rows[key].experiment_id)
 
 
@@ -132,7 +146,7 @@ def _contender(
             (model_key(usual or model), configuration.lower()),
             " · ".join(filter(None, (shown, configuration))),
         )
-    return Contender(key, title, experiment.id, newest.model, *(checkpoint or (None, None)))
+    return Contender(key, title, experiment.id, newest.model, *(checkpoint or (None, None)), shown or name)
 
 
 def _bare(model: str) -> str:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from evalpress import wording
-from evalpress.query.measure_names import label_of
 from evalpress.query.ranking.leaderboards import Leaderboards, Ranking
 from site_builder.page_addresses import experiment_file
 from site_builder.pages.charts.axes import (
@@ -83,5 +82,5 @@ def _cost_chart(ranking: Ranking, priced: list[_Priced], frame: Frame) -> Chart:
         caption += " Those with less than half of the evals are left out of it."
     if len(labels) < len(points):
         caption += " A point with no room for its name has it as a tooltip."
-    title = f"{label_of(ranking.metric.name)} against cost"
+    title = f"{ranking.label} against cost"
     return Chart(title, caption, x, y, [Series("", points, frontier)], labels, frame)

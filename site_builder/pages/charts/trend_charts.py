@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from evalpress import wording
-from evalpress.query.measure_names import label_of
 from evalpress.query.measures.headline import Metric
 from evalpress.query.ranking.leaderboards import Leaderboards
 from evalpress.query.ranking.trends import HistoryPoint, curves
@@ -44,7 +43,7 @@ def curve_chart(leaderboards: Leaderboards, metric: Metric) -> Chart | None:
         for curve in sorted(found[:MAX_CURVES], key=lambda curve: curve.title)
     ]
     caption = f"The best {len(lines)} of {len(found)} series. " if len(found) > len(lines) else ""
-    return _line_chart(f"{label_of(metric.name)} over steps", caption, metric, lines, step_axis)
+    return _line_chart(f"{leaderboards.label_of(metric.name)} over steps", caption, metric, lines, step_axis)
 
 
 def history_chart(
@@ -67,7 +66,7 @@ def history_chart(
     caption = "The standing on each date: every eval's newest result up to then. "
     if any(each.is_hollow for _, readings in lines for each in readings):
         caption += "A hollow point follows a run of only some evals. "
-    title = f"{subject}: " * bool(subject) + f"{label_of(metric.name)} over time"
+    title = f"{subject}: " * bool(subject) + f"{model.leaderboards.label_of(metric.name)} over time"
     return _line_chart(title, caption, metric, lines, lambda times: time_axis(times, SMALL), has_bars=len(lines) < 2)
 
 

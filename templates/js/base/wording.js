@@ -1,10 +1,11 @@
 // Figures as people read them. Python words them alike, and a test holds the two together.
 
 export const NOT_MEASURED = "–";
+const HALF = 0.5 + 1e-9; // In binary, 0.575 is a little less than that.
 
 /** @param {number} value @param {number} places */
 export function fixed(value, places) {
-  const rounded = Math.floor(Math.abs(value) * 10 ** places + 0.5) / 10 ** places;
+  const rounded = Math.floor(Math.abs(value) * 10 ** places + HALF) / 10 ** places;
   const [whole = "", fraction] = rounded.toFixed(places).split(".");
   return (value < 0 && rounded ? "-" : "") + whole.replace(/\B(?=(\d{3})+$)/g, ",") + (fraction ? `.${fraction}` : "");
 }

@@ -1,4 +1,5 @@
-// The board follows the URL: `column=` once for each column, `sort=`, `step=` and `rows=all`.
+// The board follows the URL: `column=` once for each column, `sort=`, `step=`, `rows=all`, and `rows=` and `across=`
+// with labels.
 // Its pack loads only when one of them asks for more than the page came with.
 
 import { button, el, setChildren } from "../base/dom.js";
@@ -13,7 +14,7 @@ import { boardParts } from "./board_table.js";
 import { columnChooser } from "./column_chooser.js";
 
 /** @import { Panel } from "../base/types.js" */
-/** @import { Board } from "./board_table.js" */
+/** @import { Board } from "./board_lines.js" */
 
 /** @param {string[]} keys None for the page's own. */
 function setColumns(keys) {
@@ -45,12 +46,23 @@ function stepPicker(steps) {
   return el("select", { "aria-label": "Checkpoint", hidden: !steps.length, change }, last, options);
 }
 
+/** @param {"rows" | "across"} name @param {string} words @param {string[]} labels */
+function labelPicker(name, words, labels) {
+  const options = labels.map((label) => el("option", { value: label }, `${words}: ${label}`));
+  const change = (/** @type {any} */ event) => urlState.set({ [name]: event.target.value || null, sort: null });
+  const usual = el("option", { value: "" }, `${words}: ${name === "rows" ? "as usual" : "benchmarks"}`);
+  return el("select", { "aria-label": words, hidden: labels.length < 2, change }, usual, options);
+}
+
 /** @param {HTMLElement} section @returns {Panel} */
 export function boardPanel(section) {
-  /** @type {{pack: string, steps: [string, string][]}} */
-  const { pack, steps } = pageData().board;
+  /** @type {{pack: string, steps: [string, string][], factors: string[]}} */
+  const { pack, steps, factors } = pageData().board;
   const table = /** @type {HTMLTableElement} */ (section.querySelector("table"));
-  const firstKeys = [...table.querySelectorAll("th[data-column]")].map((each) => each.getAttribute("data-sort") ?? "");
+  /** @type {string[]} */
+  const allKeys = JSON.parse(table.dataset.keys ?? "[]");
+  const firstWidth = table.querySelectorAll("th[data-column]").length;
+  const [rowsPicker, acrossPicker] = [labelPicker("rows", "Rows", factors), labelPicker("across", "Across", factors)];
   const [chooser, picker, notices] = [columnChooser(setColumns), stepPicker(steps.map(([step]) => step)), el("div")];
   const toggle = button(
     "Choose columns",
@@ -61,34 +73,60 @@ export function boardPanel(section) {
     },
     { "aria-expanded": "false" },
   );
-  section.querySelector(".heading")?.append(el("div", "toolbar", picker, toggle));
+  section.querySelector(".heading")?.append(el("div", "toolbar", picker, rowsPicker, acrossPicker, toggle));
   table.parentElement?.before(chooser.node, notices);
   wireHeadings(table);
   const stateOf = () =>
     JSON.stringify([
       currentRoute().params.getAll("column"),
-      urlState.pick(["sort", "step", "rows"]),
+      urlState.pick(["sort", "step", "rows", "across"]),
       chooser.node.hidden,
     ]);
-  let drawn = JSON.stringify([[], { sort: [], step: [], rows: [] }, true]);
+  let drawn = JSON.stringify([[], { sort: [], step: [], rows: [], across: [] }, true]);
+
+  /** The labels that the URL pivots by. @param {string[]} faults */
+  function pivotOf(faults) {
+    const [rows = null, across = null] = ["rows", "across"].map((name) => {
+      const label = urlState.get(name);
+      if (!label || factors.includes(label)) return label || null;
+      if (label !== (name === "rows" ? "all" : "benchmark")) faults.push(`No label "${label}" tells these rows apart.`);
+      return null;
+    });
+    const isTwice = across === (rows ?? "model");
+    if (isTwice) faults.push(`"${across}" cannot run both down and across. Choose other rows.`);
+    [rowsPicker.value, acrossPicker.value] = [rows ?? "", across ?? ""];
+    return { rows, across: isTwice ? null : across };
+  }
+
+  /** @param {string[]} titles */
+  function nameLeftOut(titles) {
+    const note = section.querySelector("#board-left-out");
+    note?.toggleAttribute("hidden", !titles.length);
+    note?.firstElementChild?.replaceChildren(`${plural(titles.length, "row")} without a figure in these columns`);
+    note?.lastElementChild?.replaceChildren(titles.join(", "));
+  }
 
   /** @param {Board} board @param {string[]} faults */
   function draw(board, faults) {
     const asked = currentRoute().params.getAll("column");
     const find = (/** @type {string} */ key) => board.columns.find((each) => each.key === key || each.fullKey === key);
-    const columns = [...new Set((asked.length ? asked : firstKeys).flatMap((key) => find(key) ?? []))];
+    const columns = [...new Set((asked.length ? asked : allKeys).flatMap((key) => find(key) ?? []))];
+    const visible = asked.length ? columns : columns.slice(0, firstWidth);
+    const pivot = pivotOf(faults);
     const unknown = asked.filter((key) => !find(key)).map((key) => `There is no column "${key}" here.`);
     const focused = section.contains(document.activeElement) && document.activeElement?.id;
     setChildren(
       notices,
       [...faults, ...unknown].map((text) => missingPart("notice", text)),
     );
-    const { parts, ranksBy } = boardParts(board, columns, urlState.get("sort") === null ? null : sortOrder(urlState));
+    const order = urlState.get("sort") === null ? null : sortOrder(urlState);
+    const { parts, ranksBy, leftOut } = boardParts(board, { columns, shown: visible.length, order, ...pivot });
+    nameLeftOut(leftOut);
     setChildren(table, parts);
     section.querySelector("#board-ranks")?.replaceChildren(ranksBy);
     wireHeadings(table);
-    chooser.show(board.columns, columns);
-    const [shown, all] = [columns, board.columns].map((some) => new Set(some.map(({ link }) => link)).size);
+    chooser.show(board.columns, visible);
+    const [shown, all] = [visible, board.columns].map((some) => new Set(some.map(({ link }) => link)).size);
     const count = section.querySelector("#board-count");
     if (count) count.textContent = shown === all ? "" : `${fixed(shown ?? 0, 0)} of ${plural(all ?? 0, "benchmark")}`;
     section.querySelector("#board-rest")?.remove();

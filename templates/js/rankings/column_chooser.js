@@ -3,7 +3,7 @@
 import { button, el, setChildren } from "../base/dom.js";
 import { wordMatcher } from "../widgets/controls.js";
 
-/** @import { BoardColumn } from "./board_table.js" */
+/** @import { BoardColumn } from "./board_lines.js" */
 
 const MOST_OFFERED = 300;
 

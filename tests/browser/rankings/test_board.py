@@ -50,7 +50,7 @@ def test_the_browser_draws_the_board_that_the_page_came_with(page, site):
     page.get_by_role("button", name="Choose columns").click()
     expect(page.get_by_role("list", name="Columns").get_by_role("listitem")).to_have_count(8)
     assert page.locator(".board :is(th, td)").evaluate_all(cells) == came
-    expect(page.locator(".board .mean")).to_have_text(["65.0%", "42.5%"])
+    expect(page.locator(".board .mean")).to_have_text(["66.0%", "42.0%"])
 
 
 def test_the_board_has_the_figures_of_the_command(page, run, site):

@@ -38,7 +38,7 @@ def test_a_model_is_one_row_across_harnesses_and_a_configuration_another(board, 
     assert {title.lower() for title in board()} == {"gpt-4o", "gpt-4o · cot", "4o", "alice/tuned", "bob/tuned"}
     (tmp_path / "evalpress.toml").write_text('[models.gpt-4o]\ntitle = "Omni"\naliases = ["4o"]')
     rows = board()
-    assert (values(rows["Omni"]), rows["Omni"]["mean"], rows["Omni"]["rank"]) == ([0.25, 0.75, 0.5], 0.5, 1)
+    assert (values(rows["Omni"]), rows["Omni"]["mean"], rows["Omni"]["rank"]) == ([0.5, 0.75, 0.25], 0.5, 1)
     assert (values(rows["Omni · cot"]), rows["Omni · cot"]["mean"]) == ([None, 1, None], None)
 
 

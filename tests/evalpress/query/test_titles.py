@@ -1,14 +1,14 @@
 """The rows and titles of a board."""
 
 from evalpress import open_results
-from evalpress.query.ranking.board_table import board_of
+from evalpress.query.ranking.board_table import BoardChoice, board_of
 from evalpress.query.ranking.leaderboards import Leaderboards
 from evalpress.settings import Settings
 from tests.support import write_run, write_totals
 
 
 def board(root, *columns):
-    return board_of(Leaderboards(open_results(root).current(), Settings()), columns)
+    return board_of(Leaderboards(open_results(root).current(), Settings()), BoardChoice(columns))
 
 
 def cells(root):
@@ -32,7 +32,7 @@ def test_shared_namespaces_go_and_a_title_names_a_column(tmp_path):
         write_totals(tmp_path, f"harness/{model}", {"own|sums:acc": 0.5, "own|maps:acc": 0.5}, model=model)
     assert [row.title for row in board(tmp_path).rows] == ["tiny-1b", "tiny-7b"]
     assert [column.title for column in board(tmp_path).columns] == ["maps", "sums"]
-    assert [column.benchmark for column in board(tmp_path, "sums:acc").columns] == ["own|sums"]
+    assert [column.metric.benchmark for column in board(tmp_path, "sums:acc").columns] == ["own|sums"]
 
 
 def test_no_two_rows_are_alike(tmp_path):
