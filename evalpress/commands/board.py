@@ -37,7 +37,7 @@ from evalpress.terminal import warn
     "columns",
     multiple=True,
     metavar="BENCHMARK[:MEASURE]",
-    help="Only these, in this order. Repeatable.",
+    help="Only these, in this order. SUITE/* gives a suite's members. Repeatable.",
 )
 @click.option("--sort", metavar="COLUMN", help="A column, or mean. Default: the mean, or else the first column.")
 @step_option

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from evalpress import wording
 from evalpress.browser_json import to_json
 from evalpress.query.measure_names import RATES
-from evalpress.query.ranking.board_columns import in_board_order, scale_of
+from evalpress.query.ranking.board_columns import OPENED, in_board_order, members_of, scale_of, usual_columns
 from evalpress.query.ranking.board_table import BoardChoice, BoardRow, board_of
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing, Ranking, StepChoice
 from evalpress.query.ranking.pivots import label_values, labels_by_experiment
@@ -40,6 +40,10 @@ class PageColumn(NamedTuple):
     label: str
     sign: int
     link: str
+    members: Sequence[str]
+    """Of a suite, as keys."""
+    opened: str
+    """The address of the board of those."""
 
 
 class PageRow(NamedTuple):
@@ -65,7 +69,7 @@ class PageBoard:
 
 def page_board(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> PageBoard | None:
     """None if none of the benchmarks has a measure."""
-    keys = in_board_order(leaderboards, benchmarks)
+    keys = usual_columns(leaderboards, benchmarks)
     if not keys:
         return None
     board = board_of(leaderboards, BoardChoice(keys))
@@ -90,19 +94,19 @@ def page_board(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> PageBoa
 
 
 def add_board_packs(model: SiteModel, store: PackStore) -> dict[str, Any]:
-    """One pack with each series at its last step, and one for each step. `factors` are the labels to pivot by."""
+    """One pack with each series at its last step, and one for each step. `factors` are the labels that vary."""
     leaderboards = model.leaderboards
     labels = labels_by_experiment(leaderboards)
-    values = label_values(labels.values())
-    factors = {name: own for name, own in values.items() if name != "step" and (len(own) > 1 or name == "model")}
+    values = {name: own for name, own in label_values(labels.values()).items() if name != "step"}
+    factors = [name for name, own in values.items() if len(own) > 1]
     labels = {owner: {name: own[name] for name in factors if name in own} for owner, own in labels.items()}
     steps = sorted({each.step for each in leaderboards.contenders.values() if each.step is not None})
 
     def pack(step: StepChoice) -> str:
-        return store.add(to_json({**_board_data(leaderboards, step, labels), "values": list(factors.items())}))
+        return store.add(to_json({**_board_data(leaderboards, step, labels), "values": list(values.items())}))
 
     at_steps = [(f"{step:.12g}", pack(step)) for step in steps if len(steps) > 1]
-    return {"pack": pack("last"), "steps": at_steps, "factors": list(factors)}
+    return {"pack": pack("last"), "steps": at_steps, "factors": factors}
 
 
 def evidence_link(placing: Placing) -> str:
@@ -161,7 +165,9 @@ def _column(leaderboards: Leaderboards, ranking: Ranking) -> PageColumn:
     benchmark, metric = ranking.benchmark, ranking.metric
     assert metric
     key = benchmark if metric == leaderboards.metric(benchmark) else f"{benchmark}:{metric.name}"
-    return PageColumn(key, ranking.title, ranking.label, metric.sign, benchmark_file(benchmark))
+    members = members_of(leaderboards, benchmark) if key == benchmark else []
+    opened = f"#/?{query(column=benchmark + OPENED)}" if members else ""
+    return PageColumn(key, ranking.title, ranking.label, metric.sign, benchmark_file(benchmark), members, opened)
 
 
 def _cell(leaderboards: Leaderboards, ranking: Ranking, placing: Placing | None, row_step: float | None) -> Cell | None:

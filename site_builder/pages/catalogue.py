@@ -113,7 +113,9 @@ def _benchmark(boards: Leaderboards, name: str) -> dict[str, Any]:
         "title": boards.title_of(name),
         "groups": sorted({each.group for each in boards.benchmarks[name]}),
         "headline": headline and headline.name,
-        "metrics": [metric_json(each) | {"label": boards.label_of(each.name)} for each in dict.fromkeys(metrics) if each],
+        "metrics": [
+            metric_json(each) | {"label": boards.label_of(each.name)} for each in dict.fromkeys(metrics) if each
+        ],
     }
 
 

@@ -45,7 +45,13 @@ class ResultPages:
             for name in boards.benchmarks
         ]
         self._shared = digest(
-            site.title, site.base_url, site.locale, model.settings.groups, model.settings.suites, benchmarks
+            site.title,
+            site.base_url,
+            site.locale,
+            model.settings.groups,
+            model.settings.suites,
+            model.settings.measures,
+            benchmarks,
         )
         self._warnings: dict[str, list[SelectionWarning]] = {}
         for warning in site.selection.warnings:

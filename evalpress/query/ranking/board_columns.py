@@ -11,9 +11,12 @@ from evalpress import wording
 from evalpress.errors import EvalpressError
 from evalpress.query.measure_names import is_usually_rate
 from evalpress.query.measures.headline import Metric
+from evalpress.query.measures.suite import outermost
 from evalpress.query.ranking.leaderboards import Leaderboards, Ranking
 
 MEAN = "mean"
+OPENED = "/*"
+"""After a suite's name, for its members."""
 _LARGEST_FAMILY = 3
 _USUAL_TOPS = (1, 10, 100)
 
@@ -43,6 +46,28 @@ def in_board_order(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> lis
         return len({leaderboards.contenders[each.id].key for each in leaderboards.benchmarks[name]})
 
     return sorted(in_reading_order(filter(leaderboards.metric, benchmarks)), key=models, reverse=True)
+
+
+def usual_columns(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> list[str]:
+    """A suite stands for its members."""
+    return in_board_order(leaderboards, outermost(filter(leaderboards.metric, benchmarks), leaderboards.suite_of))
+
+
+def members_of(leaderboards: Leaderboards, benchmark: str) -> list[str]:
+    """The columns that a suite opens into. None for a plain benchmark."""
+    suite = leaderboards.suite_of(benchmark)
+    names = [*(each.name for each in suite.inner_suites), *suite.benchmarks] if suite else []
+    return usual_columns(leaderboards, {name for name in names if name in leaderboards.benchmarks})
+
+
+def find_metrics(leaderboards: Leaderboards, column: str) -> list[Metric]:
+    """Several for `SUITE/*`."""
+    if not column.endswith(OPENED) or column in leaderboards.benchmarks:
+        return [find_metric(leaderboards, column)]
+    suite = find_metric(leaderboards, column.removesuffix(OPENED)).benchmark
+    if not (members := members_of(leaderboards, suite)):
+        raise EvalpressError(f'"{suite}" is no suite with figures for its members. Leave out the "{OPENED}".')
+    return [find_metric(leaderboards, name) for name in members]
 
 
 def find_metric(leaderboards: Leaderboards, column: str) -> Metric:

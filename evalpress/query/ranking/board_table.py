@@ -8,7 +8,14 @@ from evalpress import wording
 from evalpress.errors import EvalpressError
 from evalpress.query import stats
 from evalpress.query.measures.headline import Metric
-from evalpress.query.ranking.board_columns import MEAN, BoardColumn, find_metric, in_board_order, mean_metric_of
+from evalpress.query.ranking.board_columns import (
+    MEAN,
+    BoardColumn,
+    find_metric,
+    find_metrics,
+    mean_metric_of,
+    usual_columns,
+)
 from evalpress.query.ranking.leaderboards import ROUNDING, ChosenSteps, Leaderboards, Placing, StepChoice
 from evalpress.query.ranking.pivots import (
     NO_VALUE,
@@ -25,7 +32,7 @@ class BoardChoice:
     """What a reader asks of the board: the options of `evalpress board` that choose and order its cells."""
 
     columns: Sequence[str] = ()
-    """Each is `BENCHMARK` or `BENCHMARK:MEASURE`. None means every benchmark."""
+    """Each is `BENCHMARK`, `BENCHMARK:MEASURE` or `SUITE/*`. None means every benchmark."""
     sort: str | None = None
     """A column, or `mean`. By default the mean, or else the first column."""
     step: StepChoice = "last"
@@ -71,8 +78,8 @@ class Board:
 
 
 def board_of(leaderboards: Leaderboards, choice: BoardChoice) -> Board:
-    names = choice.columns or in_board_order(leaderboards, leaderboards.benchmarks)
-    metrics = list(dict.fromkeys(find_metric(leaderboards, name) for name in names))
+    names = choice.columns or usual_columns(leaderboards, leaderboards.benchmarks)
+    metrics = list(dict.fromkeys(each for name in names for each in find_metrics(leaderboards, name)))
     if not metrics:
         return Board([], [], None)
     step: StepChoice | ChosenSteps = choice.step

@@ -146,7 +146,8 @@ def _contender(
             (model_key(usual or model), configuration.lower()),
             " · ".join(filter(None, (shown, configuration))),
         )
-    return Contender(key, title, experiment.id, newest.model, *(checkpoint or (None, None)), shown or name)
+    series, step = checkpoint or (None, None)
+    return Contender(key, title, experiment.id, newest.model, series, step, shown or name)
 
 
 def _bare(model: str) -> str:

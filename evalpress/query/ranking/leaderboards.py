@@ -12,6 +12,7 @@ from evalpress.query.measure_names import AMOUNT_UNITS, PASS_RATE, RATES, label_
 from evalpress.query.measures.difference import unpaired_difference
 from evalpress.query.measures.headline import Metric, metric_of, settings_for
 from evalpress.query.measures.measure import Measure
+from evalpress.query.measures.suite import Suite
 from evalpress.query.ranking.contenders import Contender, contenders_of, model_key
 from evalpress.query.ranking.stand_ins import column_of, with_one_unit
 from evalpress.query.ranking.titles import told_apart, without_shared_namespace
@@ -95,6 +96,9 @@ class Leaderboards:
 
     def settings_of(self, benchmark: str) -> GroupSettings:
         return settings_for(benchmark, {each.group for each in self.benchmarks[benchmark]}, self._settings.groups)
+
+    def suite_of(self, benchmark: str) -> Suite | None:
+        return next(filter(None, (each.suite(benchmark) for each in self.benchmarks.get(benchmark, ()))), None)
 
     def metric(self, benchmark: str, name: str | None = None) -> Metric | None:
         """The measure `name`, or else the headline."""

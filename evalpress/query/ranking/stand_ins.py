@@ -27,7 +27,7 @@ def column_of(metric: Metric, experiments: Sequence[SelectedExperiment], *, is_h
     if metric.unit not in ("rate", "fraction"):
         return found
     having = [each for each in experiments if each.id in found]
-    lacking = [each for each in experiments if each.id not in found and metric.benchmark not in each.benchmark_rows]
+    lacking = [each for each in experiments if each.id not in found and not each.rows_on(metric.benchmark)]
     names = {name for each in lacking for name in each.measures.get(metric.benchmark, ())}
     for name in sorted(names, key=preference) if is_headline and metric.direction == "higher" else ():
         if _is_the_same(name, metric, having):
@@ -58,7 +58,7 @@ def _decides(name: str, metric: Metric, experiment: SelectedExperiment) -> bool:
         return 0 < rate.value < 1 and abs(score.value - rate.value) < 1e-6
     scores, verdicts = experiment.values(metric._replace(name=name)), experiment.values(metric)
     differing = sum(verdicts.get(eval_id) != values for eval_id, values in scores.items())
-    corrected = experiment.benchmark_figures[metric.benchmark].reviews.corrected
+    corrected = figures.reviews.corrected if (figures := experiment.figures_on(metric.benchmark)) else 0
     return score.direction == "higher" and differing <= corrected and len(scores) * 2 > len(verdicts)
 
 

@@ -84,12 +84,12 @@ export function boardPanel(section) {
     ]);
   let drawn = JSON.stringify([[], { sort: [], step: [], rows: [], across: [] }, true]);
 
-  /** The labels that the URL pivots by. @param {string[]} faults */
-  function pivotOf(faults) {
+  /** The labels that the URL pivots by. @param {Board} board @param {string[]} faults */
+  function pivotOf(board, faults) {
     const [rows = null, across = null] = ["rows", "across"].map((name) => {
       const label = urlState.get(name);
-      if (!label || factors.includes(label)) return label || null;
-      if (label !== (name === "rows" ? "all" : "benchmark")) faults.push(`No label "${label}" tells these rows apart.`);
+      if (!label || new Map(board.values).has(label)) return label || null;
+      if (label !== (name === "rows" ? "all" : "benchmark")) faults.push(`There is no label "${label}" to pivot by.`);
       return null;
     });
     const isTwice = across === (rows ?? "model");
@@ -108,11 +108,13 @@ export function boardPanel(section) {
 
   /** @param {Board} board @param {string[]} faults */
   function draw(board, faults) {
-    const asked = currentRoute().params.getAll("column");
+    const membersOf = (/** @type {string} */ key) =>
+      board.columns.find((each) => each.opened && `${each.key}/*` === key)?.members ?? [key];
+    const asked = currentRoute().params.getAll("column").flatMap(membersOf);
     const find = (/** @type {string} */ key) => board.columns.find((each) => each.key === key || each.fullKey === key);
     const columns = [...new Set((asked.length ? asked : allKeys).flatMap((key) => find(key) ?? []))];
     const visible = asked.length ? columns : columns.slice(0, firstWidth);
-    const pivot = pivotOf(faults);
+    const pivot = pivotOf(board, faults);
     const unknown = asked.filter((key) => !find(key)).map((key) => `There is no column "${key}" here.`);
     const focused = section.contains(document.activeElement) && document.activeElement?.id;
     setChildren(
@@ -126,7 +128,9 @@ export function boardPanel(section) {
     section.querySelector("#board-ranks")?.replaceChildren(ranksBy);
     wireHeadings(table);
     chooser.show(board.columns, visible);
-    const [shown, all] = [visible, board.columns].map((some) => new Set(some.map(({ link }) => link)).size);
+    const [shown, all] = [visible, asked.length ? board.columns : columns].map(
+      (some) => new Set(some.map(({ link }) => link)).size,
+    );
     const count = section.querySelector("#board-count");
     if (count) count.textContent = shown === all ? "" : `${fixed(shown ?? 0, 0)} of ${plural(all ?? 0, "benchmark")}`;
     section.querySelector("#board-rest")?.remove();

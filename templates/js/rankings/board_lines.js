@@ -1,7 +1,7 @@
 // The board's rows, means and ranks, by the rules of query/ranking/board_table.py. Every cell's figures come from the build.
 
 /** @typedef {[row: number, value: number, text: string, interval: string, rank: number | null, mark: string, note: string, link: string, step: number | null, labels: number]} Cell */
-/** @typedef {{key: string, fullKey: string, title: string, label: string, sign: number, link: string, scale: string, unit: string, cells: Cell[], across?: string}} BoardColumn */
+/** @typedef {{key: string, fullKey: string, title: string, label: string, sign: number, link: string, members: string[], opened: string, scale: string, unit: string, cells: Cell[], across?: string}} BoardColumn */
 /** @typedef {[before: string, own: string, after: string]} RowName */
 /** @typedef {{rows: RowName[], columns: BoardColumn[], labels: Record<string, string>[], values: [label: string, values: string[]][]}} Board */
 /** @typedef {{name: RowName, cells: (Cell | undefined)[]}} Filled */

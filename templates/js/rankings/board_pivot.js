@@ -7,7 +7,9 @@ const NO_VALUE = "(none)";
 /** @param {Board} board @param {Cell} cell @param {string} label */
 function valueOf(board, cell, label) {
   const labels = board.labels[cell[9]] ?? {};
-  return (Object.hasOwn(labels, label) && labels[label]) || NO_VALUE;
+  if (Object.hasOwn(labels, label)) return labels[label] ?? NO_VALUE;
+  const [, values = []] = board.values.find(([name]) => name === label) ?? [];
+  return (values.length === 1 && values[0]) || NO_VALUE; // The cells leave out a label that all share.
 }
 
 /** Each column once for each of the label's values that it has. @param {Board} board @param {BoardColumn[]} columns @param {string} label */

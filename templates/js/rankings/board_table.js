@@ -66,11 +66,12 @@ function head(columns, subject, mean) {
       ),
       el("th", heading(NAME, -1, "name"), el("span", {}, capitalized(subject))),
       mean && el("th", { ...heading(MEAN, columns[0]?.sign ?? 1), title: meanHint }, el("span", {}, mean)),
-      columns.map(({ key, title, label, sign, link, across }) =>
+      columns.map(({ key, title, label, sign, link, members, opened, across }) =>
         el(
           "th",
           heading(key, sign),
           el("a", { href: siteLink(link) }, title),
+          opened && el("a", { class: "scripted members", href: opened }, `Open its ${members.length}`),
           across !== undefined && el("b", {}, across),
           el(
             "span",

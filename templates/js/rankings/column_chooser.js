@@ -25,7 +25,10 @@ export function columnChooser(choose) {
     input: offer,
   });
   const [list, offered] = [el("ol", { class: "chips", "aria-label": "Columns" }), el("div", "chips offered")];
-  const headlines = button("All benchmarks", () => set(all.filter(({ key, fullKey }) => key !== fullKey)));
+  const headlines = button("All benchmarks", () => {
+    const members = new Set(all.flatMap((each) => each.members));
+    set(all.filter(({ key, fullKey }) => key !== fullKey && !members.has(key)));
+  });
   const toolbar = el(
     "div",
     "toolbar",

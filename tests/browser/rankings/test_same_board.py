@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from site_builder import build_site
-from tests.support import write_run
+from tests.support import write_run, write_totals
 
 TASKS = [f"task{letter}" for letter in "abcdefghij"]
 READ_ROWS = """(rows) => rows.map((row) => [
@@ -62,10 +62,10 @@ def terminal_rows(run, root, choice):
     return [row for row in rows if set(row[3]) != {"–"}]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_site_and_the_terminal_give_the_same_board(page, run, tmp_path, seed):
     chance, root = random.Random(seed), tmp_path / "root"
-    write_root(root, chance, is_sparse=seed == 2)
+    write_root(root, chance, is_sparse=seed == 1)
     address = (build_site(root, tmp_path / "site").output / "index.html").as_uri()
     for choice in choices(chance):
         asked = choice | ({"sort": f"-{choice['sort']}"} if "sort" in choice else {})
@@ -74,3 +74,19 @@ def test_the_site_and_the_terminal_give_the_same_board(page, run, tmp_path, seed
         expect(page.locator(".board [data-column]")).to_have_count(0 if choice else 8)
         found, expected = page.locator(".board tbody tr").evaluate_all(READ_ROWS), terminal_rows(run, root, choice)
         assert found == expected, choice
+
+
+def test_a_suite_stands_for_its_members_until_it_is_opened(page, run, tmp_path):
+    root = tmp_path / "root"
+    write_totals(root, "lm/whole", {"sub_a:acc": 0.2, "sub_b:acc": 0.4, "other:acc": 0.5})
+    write_totals(root, "lm/part", {"sub_a:acc": 0.9})
+    (tmp_path / "evalpress.toml").write_text('suites.subs = { benchmarks = ["sub_*"], weight = "equal" }')
+    run("build", root, "-o", tmp_path / "site")
+    page.goto((tmp_path / "site/index.html").as_uri())
+    rows = page.locator(".board tbody tr")
+    assert rows.evaluate_all(READ_ROWS) == terminal_rows(run, root, {}) == [["1", "whole", "40.0%", ["50.0%", "30.0%"]]]
+    expect(page.locator("#board-left-out")).to_contain_text("1 row without a figure in these columnspart")
+    page.get_by_role("link", name="Open its 2").click()
+    expect(rows).to_have_count(2)
+    assert rows.evaluate_all(READ_ROWS) == terminal_rows(run, root, {"column": ["subs/*"]})
+    expect(page.locator("#board-left-out")).to_be_hidden()

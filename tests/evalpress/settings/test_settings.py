@@ -203,7 +203,7 @@ def test_any_text_is_read_back_as_it_was_set(name, notes):
 
 def test_every_key_has_a_field_and_a_line_in_the_docs(run):
     write(
-        "".join(f"{name}.NAME.title = 'a'\n" for name in ("experiments", "groups", "models"))
+        "".join(f"{name}.NAME.title = 'a'\n" for name in ("experiments", "groups", "measures", "models"))
         + "prices.NAME.input = 1\nsuites.NAME.weight = 'equal'"
     )
     keys = {key.replace("*", "NAME") for key in RULES}

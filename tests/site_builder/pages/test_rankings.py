@@ -54,9 +54,9 @@ def test_the_board_marks_the_best_its_ties_and_partial_runs(site):
         write_run("root", f"exam/{model}", verdicts(10, 10), model=model)
     write_run("root", "quiz/dog", verdicts(1, 0), model="dog")
     assert rows_of(site()("index.html"), "Board")[1:] == [
-        "1 ant 70.0% ★ 90% 70–97 ★ 50% 30–70",
-        "2 bee 67.5% ≈ 85% 64–95 ★ 50% 30–70",
-        "3 cat 30.0% 10% 3–30 ★ 50% 30–70",
+        "1 ant 70.0% ★ 90% 70–97 50% 30–70",
+        "2 bee 67.5% ≈ 85% 64–95 50% 30–70",
+        "3 cat 30.0% 10% 3–30 50% 30–70",
         "dog – ≈ 100% 21–100 1 of 20 evals –",
     ]
 
