@@ -74,6 +74,13 @@ def is_share_correct(measure: str) -> bool:
     return _words(measure) in ("pass rate", "acc", "accuracy", "pass 1", "resolved rate", "success rate")
 
 
+def usual_unit(measure: str) -> Unit:
+    """Of a total whose value lies from 0 to 1."""
+    if is_usually_rate(measure):
+        return "rate"
+    return "fraction" if _has("freq(?:uency)?|proportion|fraction|share|f1|precision|recall", _words(measure)) else ""
+
+
 def is_pooled(measure: str) -> bool:
     """Whether the figure for a whole task is something other than the mean of its evals' figures."""
     return _has("ppl|perplexity|bits per byte", _words(measure))

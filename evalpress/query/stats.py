@@ -34,16 +34,18 @@ class Sample(NamedTuple):
     deviation: float
     n: int
     is_binary: bool
+    is_signed: bool = True
+    """Where no value is below 0, neither is the interval."""
 
     @property
     def stderr(self) -> float | None:
         return self.deviation / math.sqrt(self.n) if self.n > 1 else None
 
-    def estimate(self, bounds: Bounds | None = None, *, allows_wilson: bool = True) -> Estimate:
-        """Wilson's interval for a rate whose values are all 0 or 1, else Student's. It never has no width."""
+    def estimate(self, bounds: Bounds | None = None) -> Estimate:
+        """A score interval for a rate, and otherwise Student's. It never has no width."""
         centre, n = self.mean, self.n
-        if bounds == (0, 1) and self.is_binary and allows_wilson:
-            return wilson(round(centre * n), n)
+        if bounds == (0, 1):
+            return wilson(round(centre * n), n) if self.is_binary else self._padded()
         if self.deviation == 0:
             if bounds is None:
                 return Estimate(centre, None, None, n)
@@ -51,15 +53,30 @@ class Sample(NamedTuple):
             unseen = Z_95**2 / (n + Z_95**2) if n > 1 else 1
             return Estimate(centre, centre + unseen * (bounds[0] - centre), centre + unseen * (bounds[1] - centre), n)
         reach = t_critical(n - 1) * self.deviation / math.sqrt(n)
-        least, most = bounds or (-math.inf, math.inf)
+        least, most = bounds or (-math.inf if self.is_signed else 0, math.inf)
         return Estimate(centre, max(least, centre - reach), min(most, centre + reach), n)
+
+    def _padded(self) -> Estimate:
+        """With z²/2 more evals at each end. Near an end, the evals that were seen spread less than all of them do."""
+        pad, size = Z_95**2 / 2, self.n + Z_95**2
+        centre = (self.n * self.mean + pad) / size
+        own = (self.n - 1) * self.deviation**2 + self.n * (self.mean - centre) ** 2
+        reach = Z_95 * math.sqrt((own + pad * (centre**2 + (1 - centre) ** 2)) / (size - 1) / size)
+        return Estimate(self.mean, max(0.0, centre - reach), min(1.0, centre + reach), self.n)
+
+
+def rate_sample(rate: float, stderr: float, n: int) -> Sample:
+    """From a harness's total. Harnesses divide by n or by n - 1, and round."""
+    of_binary = rate * (1 - rate)
+    is_binary = abs(rate * n - round(rate * n)) < 0.05 and math.isclose(stderr**2 * (n - 0.5), of_binary, rel_tol=0.1)
+    return Sample(rate, stderr * math.sqrt(n), n, is_binary)
 
 
 def sample_of(values: Sequence[float]) -> Sample:
     centre, n, least, most = mean(values), len(values), min(values), max(values)
     is_constant = most - least <= _ROUNDING * abs(centre)
     deviation = 0.0 if is_constant else math.sqrt(math.fsum([(value - centre) ** 2 for value in values]) / (n - 1))
-    return Sample(centre, deviation, n, least in (0, 1) and most in (0, 1) and set(values) <= {0, 1})
+    return Sample(centre, deviation, n, least in (0, 1) and most in (0, 1) and set(values) <= {0, 1}, least < 0)
 
 
 def wilson(passed: int, n: int) -> Estimate:

@@ -51,7 +51,7 @@ def paired_difference(metric: Metric, base: EvalValues, new: EvalValues) -> Diff
     before, after = (
         [each[0] if len(each) == 1 else stats.mean(each) for each in side] for side in zip(*evals, strict=True)
     )
-    sample = stats.sample_of([now - was for was, now in zip(before, after, strict=True)])
+    sample = stats.sample_of([now - was for was, now in zip(before, after, strict=True)])._replace(is_signed=True)
     estimate = sample.estimate((-1, 1) if metric.unit in ("rate", "fraction") else None)
     return Difference(metric, stats.mean(before), stats.mean(after), estimate, permutation_p(evals), is_too_few(evals))
 

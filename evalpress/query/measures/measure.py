@@ -17,7 +17,7 @@ from evalpress.query.measure_names import (
     score_measure,
     usual_direction,
 )
-from evalpress.query.stats import Z_95, Bounds, Sample, sample_of, t_critical
+from evalpress.query.stats import Z_95, Bounds, Sample, rate_sample, sample_of, t_critical
 
 
 class Measure(NamedTuple):
@@ -47,11 +47,14 @@ class Measure(NamedTuple):
     def bounds(self) -> Bounds | None:
         return (0, 1) if self.unit in ("rate", "fraction") else None
 
-    def interval(self, *, allows_wilson: bool = True) -> Bounds | None:
+    def interval(self) -> Bounds | None:
         """At 95%."""
-        if self.sample:
-            _, low, high, _ = self.sample.estimate(self.bounds, allows_wilson=allows_wilson)
-            return None if low is None or high is None else (max(low, 0) if self.name in AMOUNT_UNITS else low, high)
+        sample = self.sample
+        if not sample and self.bounds and self.n and self.stderr is not None and self.repeats == 1:
+            sample = rate_sample(self.value, self.stderr, self.n)
+        if sample:
+            _, low, high, _ = sample.estimate(self.bounds)
+            return None if low is None or high is None else (min(low, self.value), max(high, self.value))
         if not (error := self.widened_stderr):
             return None
         low, high = self.value - Z_95 * error, self.value + Z_95 * error

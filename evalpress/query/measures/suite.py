@@ -158,4 +158,5 @@ def _pooled(samples: Sequence[tuple[float, Sample]], mean: float) -> Sample:
             for share, each in samples
         ) * (effective / (effective - 1))
     is_binary = all(each.is_binary and math.isclose(share, each.n / n) for share, each in samples)
-    return Sample(round(mean, 14) if is_binary else mean, math.sqrt(variance * effective), effective, is_binary)
+    mean, is_signed = round(mean, 14) if is_binary else mean, any(each.is_signed for _, each in samples)
+    return Sample(mean, math.sqrt(variance * effective), effective, is_binary, is_signed)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalpress.fields import Fields, mapping, mappings, text
-from evalpress.query.measure_names import is_usually_rate, usual_direction
+from evalpress.query.measure_names import usual_direction, usual_unit
 from evalpress.query.measures.measure import Measure
 from evalpress.query.measures.reported_totals import totals_in_reported
 from evalpress.store.reader import group_of
@@ -30,7 +30,7 @@ def _measure(total: Fields, group: str) -> Iterator[Measure]:
         stderr=stderr if stderr is not None and stderr >= 0 else None,
         n=n if type(n) is int and n > 0 else None,
         direction=direction if direction in ("higher", "lower") else usual_direction(name),
-        unit="rate" if is_usually_rate(name) and 0 <= value <= 1 else "",
+        unit=usual_unit(name) if 0 <= value <= 1 else "",
         source="reported",
         is_main=total.get("main") is True,
     )

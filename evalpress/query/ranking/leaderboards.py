@@ -140,8 +140,7 @@ class Leaderboards:
         sign = metric.sign if metric else 0
         merits = sorted(-sign * each.value for each in measures.values())
         # One column uses one method.
-        allows_wilson = all(each.sample.is_binary for each in measures.values() if each.sample)
-        intervals = {name: each.interval(allows_wilson=allows_wilson) for name, each in measures.items()}
+        intervals = {name: each.interval() for name, each in measures.items()}
         most = max((each.n or 0 for each in measures.values()), default=0)
         able = {name: sign * each.value for name, each in measures.items() if sign and (each.n or most) * 2 >= most}
         top = max(able.values(), default=0)

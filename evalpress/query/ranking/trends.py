@@ -95,7 +95,8 @@ def _standings(
             deviation = (
                 math.sqrt(spread / (n - 1)) if n > 1 and spread > 1e-9 * max(squares, abs(now.value), 1e-9) else 0.0
             )
-            sample = stats.Sample(round(now.value + total / n, 12), deviation, n, not fractions)
+            is_signed = now.sample is None or now.sample.is_signed or now.value + total / n < 0
+            sample = stats.Sample(round(now.value + total / n, 12), deviation, n, not fractions, is_signed)
             yield HistoryPoint(
                 snapshot, now._replace(value=sample.mean, stderr=sample.stderr, n=n, sample=sample), len(values)
             )

@@ -12,7 +12,7 @@ import { reviewNote } from "../facets/reviews.js";
 import { pageLink, viewLink } from "../navigation/links.js";
 import { routeLink } from "../navigation/route.js";
 import { urlState } from "../navigation/url_state.js";
-import { estimateOf, evalMeans, isBinary } from "../statistics/samples.js";
+import { estimateOf, evalMeans } from "../statistics/samples.js";
 import { missingView } from "../widgets/messages.js";
 
 /** @import { Catalogue, CatalogueExperiment, Metric, Row, View } from "../base/types.js" */
@@ -28,13 +28,12 @@ async function loadRows(catalogue, { key }, benchmark) {
   return [...(side?.benchmarks.get(benchmark)?.evals.values() ?? [])].flat();
 }
 
-/** The best first. One column uses one kind of interval. @param {Entrant[]} entrants @param {Metric} metric */
+/** The best first. @param {Entrant[]} entrants @param {Metric} metric */
 function standingsOf(entrants, metric) {
   const means = entrants.map(({ rows }) => evalMeans(rows, metric));
-  const allowsWilson = means.every(isBinary);
   const measured = entrants.map((each, at) => ({
     ...each,
-    estimate: estimateOf(means[at] ?? [], metric, allowsWilson),
+    estimate: estimateOf(means[at] ?? [], metric),
   }));
   const rankOf = (/** @type {number} */ value) =>
     1 + measured.filter(({ estimate }) => estimate && metric.sign * (estimate.mean - value) > ROUNDING).length;

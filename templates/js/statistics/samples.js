@@ -1,7 +1,7 @@
 // A measure of some attempts with its interval, as `Measure.interval` in Python gives it.
 
-import { isAmount, valuesOf } from "../data/measures.js";
-import { mean, standardError, tCritical, Z_95 } from "./estimates.js";
+import { valuesOf } from "../data/measures.js";
+import { mean, standardError, sum, tCritical, Z_95 } from "./estimates.js";
 
 /** @import { Estimate, Metric, Row } from "../base/types.js" */
 
@@ -17,11 +17,6 @@ export function evalMeans(rows, metric) {
   return means;
 }
 
-/** @param {number[]} means */
-export function isBinary(means) {
-  return means.every((value) => value === 0 || value === 1);
-}
-
 /** @param {number} rate @param {number} n @returns {Estimate} */
 function wilson(rate, n) {
   const pull = Z_95 ** 2 / n;
@@ -30,24 +25,26 @@ function wilson(rate, n) {
   return { mean: rate, low: rate ? centre - reach : 0, high: rate < 1 ? centre + reach : 1, n };
 }
 
-/** Wilson's interval for a rate whose values are all 0 or 1, else Student's. @param {number[]} means @param {Metric} metric @returns {Estimate | null} */
-export function estimateOf(means, { name, unit }, allowsWilson = true) {
+/** With z²/2 more evals at each end. @param {number[]} means @returns {Estimate} */
+function padded(means) {
+  const [rate, n, pad] = [mean(means), means.length, Z_95 ** 2 / 2];
+  const centre = (n * rate + pad) / (n + 2 * pad);
+  const squares = sum(means.map((value) => (value - centre) ** 2)) + pad * (centre ** 2 + (1 - centre) ** 2);
+  const reach = Z_95 * Math.sqrt(squares / (n + 2 * pad - 1) / (n + 2 * pad));
+  return { mean: rate, low: Math.max(0, centre - reach), high: Math.min(1, centre + reach), n };
+}
+
+/** A score interval for a rate, and otherwise Student's. @param {number[]} means @param {Metric} metric @returns {Estimate | null} */
+export function estimateOf(means, { unit }) {
   if (!means.length) return null;
-  const [centre, n, isBounded] = [mean(means), means.length, unit === "rate" || unit === "fraction"];
-  if (isBounded && allowsWilson && isBinary(means)) return wilson(centre, n);
-  const error = standardError(means);
-  if (!error) {
-    if (!isBounded) return { mean: centre, low: null, high: null, n };
-    const unseen = n > 1 ? Z_95 ** 2 / (n + Z_95 ** 2) : 1;
-    return { mean: centre, low: centre - unseen * centre, high: centre + unseen * (1 - centre), n };
+  const [centre, n] = [mean(means), means.length];
+  if (unit === "rate" || unit === "fraction") {
+    return means.every((value) => value === 0 || value === 1) ? wilson(centre, n) : padded(means);
   }
-  const [reach, least] = [tCritical(n - 1) * error, isBounded || isAmount(name) ? 0 : -Infinity];
-  return {
-    mean: centre,
-    low: Math.max(least, centre - reach),
-    high: Math.min(isBounded ? 1 : Infinity, centre + reach),
-    n,
-  };
+  const error = standardError(means);
+  if (!error) return { mean: centre, low: null, high: null, n };
+  const [reach, least] = [tCritical(n - 1) * error, means.some((value) => value < 0) ? -Infinity : 0];
+  return { mean: centre, low: Math.max(least, centre - reach), high: centre + reach, n };
 }
 
 /** Newcombe's interval, from the two sides' own. @param {Estimate} own @param {Estimate} rest @returns {Estimate} */

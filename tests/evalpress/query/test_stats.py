@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -28,15 +28,42 @@ def test_students_interval_matches_scipy(n):
     )
 
 
-def test_an_interval_stays_within_the_range_and_one_value_says_nothing():
-    assert stats.sample_of([0.1, 0.9]).estimate((0, 1)) == (0.5, 0, 1, 2)
-    assert stats.sample_of([0.25]).estimate((0, 1)) == (0.25, 0, 1, 1)
+def test_an_interval_stays_within_the_range_and_one_value_says_little():
+    assert stats.sample_of([0.25]).estimate((0, 1)) == pytest.approx((0.25, 0, 0.905, 1), abs=1e-3)
     assert stats.sample_of([7.0]).estimate() == (7, None, None, 1)
+    assert stats.sample_of([0, 0, 0, 9]).estimate().low == 0 > stats.sample_of([0, 0, -1, 9]).estimate().low
 
 
 def test_a_rate_gets_wilsons_interval_only_if_every_value_is_0_or_1():
     assert stats.sample_of([1.0, 0.0, 1.0]).estimate((0, 1)) == stats.wilson(2, 3)
-    assert stats.sample_of([1.0, 0.5, 1.0]).estimate((0, 1))[1:3] == pytest.approx((0.1162, 1), abs=1e-4)
+    nearly, wholly = (stats.sample_of([1.0] * 27 + [last] * 2).estimate((0, 1)) for last in (0.75, 1.0))
+    assert nearly.low < wholly.low
+
+
+def test_a_harnesss_rate_gets_the_interval_that_its_attempts_would():
+    for values in ([1] + [0] * 29, [0] * 30, [0.25, 1, 1, 0.75] * 5):
+        own = stats.sample_of(values)
+        assert stats.rate_sample(own.mean, own.stderr, own.n).estimate((0, 1)) == pytest.approx(own.estimate((0, 1)))
+
+
+def coverage(evals, tries, rate, likeness, chance, draws=4000):
+    """The evals' own rates come from a beta distribution, which is the narrower the greater their `likeness`."""
+    means = chance.binomial(tries, chance.beta(rate * likeness, (1 - rate) * likeness, (draws, evals))) / tries
+    sums = np.stack([means.mean(1), means.std(1, ddof=1), np.isin(means, (0, 1)).all(1)], 1).round(9)
+    kinds, counts = np.unique(sums, axis=0, return_counts=True)
+    found = (
+        stats.Sample(mean, deviation, evals, bool(is_binary)).estimate((0, 1))
+        for mean, deviation, is_binary in kinds.tolist()
+    )
+    return sum(count for count, each in zip(counts, found, strict=True) if each.low <= rate <= each.high) / draws
+
+
+def test_the_interval_of_a_rate_holds_it_as_often_as_it_says():
+    chance = np.random.default_rng(0)
+    settings = product((10, 29, 100, 300), (1, 2, 4, 8), (0.02, 0.05, 0.2, 0.5, 0.95, 0.98), (2, 20))
+    covered = {each: coverage(*each, chance) for each in settings}
+    assert {each: share for each, share in covered.items() if share < (0.9 if each[1] == 1 else 0.93)} == {}
+    assert np.mean(list(covered.values())) <= 0.975
 
 
 def test_mcnemar_matches_scipys_exact_test():
@@ -56,8 +83,7 @@ def test_pass_at_k_is_the_share_of_all_draws(attempts):
 
 
 def test_equal_values_never_get_an_interval_without_width():
-    assert stats.sample_of([2 / 3] * 2).estimate((0, 1))[1:3] == pytest.approx((0.228, 0.886), abs=1e-3)
-    assert stats.sample_of([1.0] * 9).estimate((0, 1), allows_wilson=False) == pytest.approx(stats.wilson(9, 9))
+    assert stats.sample_of([2 / 3] * 2).estimate((0, 1))[1:3] == pytest.approx((0.189, 0.925), abs=1e-3)
     assert stats.sample_of([0.1 + 0.2, 0.3]).estimate()[1:3] == (None, None)
 
 
