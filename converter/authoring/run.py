@@ -14,11 +14,12 @@ from converter.authoring.scores import Scales, Score, scores_of_record
 from converter.authoring.spool import Pending, Spool
 from converter.authoring.timestamps import Time, time_in_name, to_utc
 from converter.inputs.source import ReadState
-from evalpress.format.models import Name, Result, ResultExtras
+from evalpress.format.attempt_encoding import with_plain_fields_stored
+from evalpress.format.models import Name, ResultExtras, ResultRecord
 from evalpress.format.runs.labels import checked_label
 from evalpress.format.validation import RecordLike
 
-_STORED_NAMES = {name: info.alias or name for name, info in Result.model_fields.items()}
+_STORED_NAMES = {name: info.alias or name for name, info in ResultRecord.model_fields.items()}
 _EXTRA_NAMES = {name: info.alias or name for name, info in ResultExtras.model_fields.items()}
 SOURCE_KEY = "sourceKey"
 
@@ -138,7 +139,7 @@ class DeclaredSnapshot:
         declarations.on_attempt()
 
     def _stored(self, record: RecordLike, key: str | None) -> dict[str, Any]:
-        stored = _respelled(record, _STORED_NAMES)
+        stored = _respelled(with_plain_fields_stored(record), _STORED_NAMES)
         if "id" not in stored:
             raise ValueError("an attempt has no id")
         if type(stored["id"]) is int:

@@ -8,12 +8,13 @@ from evalpress import jsonio
 from evalpress.errors import RecordError
 from evalpress.format import layout
 from evalpress.format.locators import compute_locator, is_locator
-from evalpress.format.models import AgentSetup, Diff, Event, O11y, Record, Result, SourceFile, Span
+from evalpress.format.models import AgentSetup, Diff, Event, O11y, Record, ResultRecord, SourceFile, Span
 from evalpress.format.validation import RecordLike, Stored, checked, checked_list, respelled, validated
 
 _LIST_MODELS: dict[str, type[Record]] = {"events": Event, "trace": Span, "sources": SourceFile}
 _OBJECT_MODELS: dict[str, type[Record]] = {"o11y": O11y, "agentSetup": AgentSetup, "diff": Diff}
 _KINDS = {"agent_setup" if kind == "agentSetup" else kind: kind for kind in layout.ARTIFACT_FILES}
+_PLAIN_FIELDS = frozenset({"input", "target", "answer", "scores", "metadata", "ungraded"})
 _NOT_STORED = ("experimentId", "experiment_id", "agent", "model", "experiment", "rawTranscript", "raw_transcript")
 
 
@@ -61,9 +62,34 @@ def encode_attempt(
     )
 
 
+def with_plain_fields_stored(given: Any) -> Any:
+    """The record with its question, scores and so on under `evalpress`, where the format has room for them."""
+    fields = given if type(given) is dict else dict(given) if isinstance(given, Mapping | Record) else {}
+    is_ungraded = fields.get("verdict") == "ungraded" or fields.get("ungraded") is True
+    if not is_ungraded and _PLAIN_FIELDS.isdisjoint(fields):
+        return given
+    record = {name: value for name, value in fields.items() if name not in _PLAIN_FIELDS}
+    plain = {name: value for name, value in fields.items() if name in _PLAIN_FIELDS and value is not None}
+    for name in ("scores", "metadata"):  # Another producer's field of that name stays where it is.
+        record |= {name: plain.pop(name)} if not isinstance(plain.get(name, {}), Mapping) else {}
+    if "scores" in plain:
+        scores = ((name, it) for name, it in plain["scores"].items() if it is not None)
+        plain["scores"] = {
+            name: it if isinstance(it, Mapping) else {"value": int(it) if isinstance(it, bool) else it}
+            for name, it in scores
+        }
+    if is_ungraded:
+        if record.get("verdict") not in (None, "ungraded", "skipped"):
+            raise RecordError(f'Result "{record.get("id")}": it is both {record["verdict"]} and ungraded. Give one.')
+        record["verdict"], plain["ungraded"] = "skipped", True
+    own = {name: value for name, value in dict(record.get("evalpress") or {}).items() if value is not None}
+    extras = {name: value for name, value in plain.items() if value is not False or name != "ungraded"} | own
+    return record | {"evalpress": extras} if extras else record
+
+
 def checked_result(given: RecordLike) -> tuple[Stored, dict[str, Any]]:
     """The record as it is stored, and the artifacts that it held inline."""
-    record = respelled(Result, given)
+    record = respelled(ResultRecord, with_plain_fields_stored(given))
     if not isinstance(record, dict):
         raise RecordError(f"A result should be a dict or a Result, not a {type(given).__name__}.")
     place = f'Result "{record["id"]}"' if isinstance(record.get("id"), str) else "Result"
@@ -72,7 +98,7 @@ def checked_result(given: RecordLike) -> tuple[Stored, dict[str, Any]]:
     if "agent_setup" in record:
         record["agentSetup"] = record.pop("agent_setup")
     inline = {kind: record.pop(kind) for kind in layout.ARTIFACT_FILES if kind in record}
-    validated(Result, record, place)
+    validated(ResultRecord, record, place)
     if not record["id"]:
         raise RecordError("Result: id is empty. Give the eval a name.")
     if "locator" in record and not is_locator(record["locator"]):

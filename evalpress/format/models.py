@@ -183,7 +183,9 @@ class ResultExtras(Record):
     """The harness's name for this try, by which it keeps its number when its run is converted again."""
 
 
-class Result(Record):
+class ResultRecord(Record):
+    """`result.json`."""
+
     id: str
     description: str | None = None
     verdict: Verdict
@@ -205,6 +207,19 @@ class Result(Record):
     has_events: bool | None = None
     has_trace: bool | None = None
     has_sources: bool | None = None
+
+
+class Result(ResultRecord):
+    """What the writer takes. The fields that the format lacks are stored under `evalpress`."""
+
+    verdict: Literal["passed", "failed", "errored", "skipped", "ungraded"]  # type: ignore[assignment]
+    input: Any = None
+    target: Any = None
+    answer: Any = None
+    scores: dict[str, Any] | None = None
+    """By name: a number, a label, or `{"value": ..., "direction": "higher" | "lower", "detail": ...}`."""
+    metadata: dict[str, Any] | None = None
+    ungraded: bool | None = None
 
 
 class EventExtras(Record):

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalpress.format import layout
 from evalpress.format.attempt_encoding import encode, encode_artifacts
-from evalpress.format.models import Result
+from evalpress.format.models import ResultRecord
 from evalpress.format.validation import RecordLike, checked
 from evalpress.store.snapshots import Attempt
 
@@ -26,7 +26,7 @@ def stage_attachment(
     """
     place = f"Attempt {attempt.locator}"
     encoded = encode_artifacts({"events": events, "trace": trace, "o11y": o11y}, place)
-    changed = checked(Result, {"id": attempt.id, "verdict": attempt.verdict, **(fields or {})}, place)
+    changed = checked(ResultRecord, {"id": attempt.id, "verdict": attempt.verdict, **(fields or {})}, place)
     if "evalpress" in changed:
         changed["evalpress"] = {**attempt.extras, **changed["evalpress"]}
     record = {

@@ -87,7 +87,7 @@ def result_of(result: Json, version: int) -> tuple[Json, Json]:
     """The record, and what is left over. Verdicts are never worked out again."""
     if version == 5:
         return {**result, "attempt": _attempt_number(result["attempt"]), "verdict": result["verdict"]}, {}
-    record, extra = split(result, models.Result)
+    record, extra = split(result, models.ResultRecord)
     extra = {key: value for key, value in extra.items() if key not in _SAID_ELSEWHERE}
     record["verdict"] = _verdict(result, version)
     record["attempt"] = _attempt_number(result.get("attempt", 0))

@@ -7,7 +7,7 @@ from pydantic_core import core_schema
 
 from evalpress.changes.checks.record_check import ALWAYS_STORED, ARTIFACT_MODELS, SourceBlob
 from evalpress.format import layout
-from evalpress.format.models import EVENT_MODELS, Record, Result, SnapshotRecord
+from evalpress.format.models import EVENT_MODELS, Record, ResultRecord, SnapshotRecord
 
 _BLOB_FILE = "source-blob.json"
 _TIME = {"type": "string", "format": "date-time"}
@@ -34,7 +34,7 @@ def format_schema() -> dict[str, Any]:
     artifacts = {layout.ARTIFACT_FILES[kind]: shape for kind, shape in ARTIFACT_MODELS.items()}
     shapes: dict[str, tuple[type[Record], bool]] = {
         layout.SNAPSHOT_FILE: (SnapshotRecord, False),
-        layout.RESULT_FILE: (Result, False),
+        layout.RESULT_FILE: (ResultRecord, False),
         **artifacts,
         _BLOB_FILE: (SourceBlob, False),
     }
@@ -63,7 +63,7 @@ def _records(models: list[type[Record]]) -> dict[str, Any]:
         {"if": {"properties": {"type": {"const": kind}}, "required": ["type"]}, "then": _ref(model)}
         for kind, model in EVENT_MODELS.items()
     ]
-    records["Result"]["properties"]["locator"]["pattern"] = "^@1[0-9a-z]{7}$"
+    records["ResultRecord"]["properties"]["locator"]["pattern"] = "^@1[0-9a-z]{7}$"
     records["SourceEntry"]["properties"]["sha256"]["pattern"] = "^[0-9a-f]{64}$"
     return records
 

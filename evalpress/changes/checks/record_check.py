@@ -16,7 +16,7 @@ from evalpress.format.times import format_time
 from evalpress.format.validation import describe_faults, event_model, respelled
 
 ALWAYS_STORED: dict[type[Record], tuple[str, ...]] = {
-    models.Result: ("attempt", "durationMs", "assertions"),
+    models.ResultRecord: ("attempt", "durationMs", "assertions"),
     models.AgentSetup: ("skills",),
     models.Diff: ("generatedFiles", "deletedFiles"),
 }
@@ -65,7 +65,7 @@ def check_record(model: type[Record], record: Any, file: Path, place: str = "") 
         return
     for kind, fault in _faults_of_form(model, record, ""):
         yield Problem(kind, file, opening + fault)
-    if model is models.Result and record.get("locator") is not None and not is_locator(record["locator"]):
+    if model is models.ResultRecord and record.get("locator") is not None and not is_locator(record["locator"]):
         yield Problem("invalid-record", file, f"locator {record['locator']!r:.40} is not @1 and 7 of a-z0-9")
 
 

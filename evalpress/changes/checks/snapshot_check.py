@@ -14,7 +14,7 @@ from evalpress.changes.checks.record_check import SourceBlob, check_artifact, ch
 from evalpress.errors import CorruptFileError
 from evalpress.files import TEMPORARY_SUFFIX, read_bytes
 from evalpress.format import layout
-from evalpress.format.models import Result, SnapshotRecord
+from evalpress.format.models import ResultRecord, SnapshotRecord
 from evalpress.store.snapshots import Attempt, Snapshot, scan
 
 _UNREADABLE = object()
@@ -34,7 +34,7 @@ def check_snapshot(snapshot: Snapshot) -> Iterator[Problem]:
 def check_attempt(attempt: Attempt) -> Iterator[Problem]:
     file = attempt.path / layout.RESULT_FILE
     if (record := (yield from _load(attempt.snapshot, file))) is not _UNREADABLE:
-        yield from check_record(Result, record, file)
+        yield from check_record(ResultRecord, record, file)
     for kind, name in layout.ARTIFACT_FILES.items():
         if (inline := attempt.record.get(kind)) is not None:
             yield from check_artifact(kind, inline, file, kind)

@@ -230,3 +230,19 @@ def test_an_unusable_attempt_number_is_refused_and_not_taken_for_the_first(snaps
 def test_a_whole_result_must_name_its_experiment(writer, result):
     with pytest.raises(RecordError, match="experimentId is missing"):
         writer.write_result(result)
+
+
+@pytest.mark.parametrize("make", [dict, Result])
+@pytest.mark.parametrize("said", [{"verdict": "ungraded"}, {"verdict": "skipped", "ungraded": True}])
+def test_plain_fields_are_stored_as_the_format_has_them(make, said, tmp_path):
+    plain = {"input": "2 + 2?", "target": 4, "answer": "", "metadata": {"topic": "sums"}}
+    scores = {"clarity": 4.5, "short": True, "loss": {"value": 2, "direction": "lower"}, "unscored": None}
+    with ResultsWriter(tmp_path, PRODUCER) as writer:
+        run = writer.snapshot(experiment_id="qa/a", agent="bot", started_at="2026-03-01")
+        run.write_attempt(make(id="add", scores=scores, **said, **plain))
+        with pytest.raises(RecordError, match="both passed and ungraded"):
+            run.write_attempt(make(id="other", verdict="passed", ungraded=True))
+    (attempt,) = open_results(tmp_path).attempts()
+    assert (attempt.verdict, attempt.outcome) == ("skipped", "ungraded")
+    assert plain.items() <= attempt.extras.items() and not plain.keys() & attempt.record.keys()
+    assert attempt.row.scores == (("clarity", 4.5, ""), ("short", 1, ""), ("loss", 2, "lower"))
