@@ -119,11 +119,18 @@ def _answer(row: Json) -> Any:
     response = row["model_response"]
     if (pick := _likeliest(row)) is not None:
         return _only([row["doc"]["choices"][pick]])
-    return _only(response.get("text_post_processed") or response.get("text") or [])
+    return _only(_extracted(row)[:1] or response.get("text_post_processed") or response.get("text") or [])
+
+
+def _extracted(row: Json) -> list[Any]:
+    """What an extracting metric found in the response: its reading of the answer first, then other spellings."""
+    return _listed(mapping(row["doc"].get("specific")).get("extracted_predictions"))
 
 
 def _reason(row: Json, target: Any) -> str | None:
     """A metric may normalise the likelihoods, so the likeliest choice is not always its answer."""
+    if mapping(row["doc"].get("specific")).get("extracted_predictions") == []:
+        return f"No answer was found in the response. {answer_reason(None, target) or ''}".strip()
     return answer_reason(_answer(row), target) if _likeliest(row) is None else None
 
 

@@ -76,6 +76,21 @@ def test_flat_details_of_earlier_releases(tmp_path):
     assert (attempt.verdict, attempt.extras["target"]) == ("failed", "reeds")
 
 
+def test_the_answer_is_the_one_that_the_metric_extracted(tmp_path):
+    run = copy_of(RUN, tmp_path)
+    (file,) = run.rglob("details_echo*")
+    shared = {"predictions": ["It is ###B###"], "gold": ["B"], "metrics": {"em": 0}}
+    found = [["A"], []]
+    write_parquet(
+        file, [{"example": str(each), "specifics": {"extracted_predictions": each}, **shared} for each in found]
+    )
+    attempts = [each for each in convert_and_open(run, tmp_path / "root").attempts() if each.id.startswith("echo/")]
+    assert {(each.extras["answer"], each.record["assertions"][0]["detail"]) for each in attempts} == {
+        ("A", 'Answered "A"; expected "B".'),
+        ("It is ###B###", 'No answer was found in the response. Expected "B".'),
+    }
+
+
 def test_missing_details_give_a_warning(tmp_path):
     run = copy_of(RUN, tmp_path)
     next(run.rglob("details_echo*")).unlink()
