@@ -12,40 +12,43 @@ from evalpress.errors import EvalpressError
 from evalpress.own_packages import prefer_own_packages
 from evalpress.version import __version__
 
-# Section -> command -> (package, summary). The command NAME is `command` in `<package>.commands.NAME`.
+_READING, _UPKEEP = "evalpress.commands", "evalpress.commands.upkeep"
+_CONVERTER, _SITE = "converter.commands", "site_builder.commands"
+# Section -> command -> (package, summary). The command NAME is `command` in `<package>.NAME`.
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Bring results in": {
-        "convert": ("converter", "Convert harness output into a results root."),
-        "formats": ("converter", "List the formats that convert reads."),
-        "record": ("converter", "Run a command and record it as an attempt, with its trace."),
-        "attach": ("converter", "Add a trace or an agent transcript to an attempt."),
+        "convert": (_CONVERTER, "Convert harness output into a results root."),
+        "formats": (_CONVERTER, "List the formats that convert reads."),
+        "record": (_CONVERTER, "Run a command and record it as an attempt, with its trace."),
+        "attach": (_CONVERTER, "Add a trace or an agent transcript to an attempt."),
     },
     "Read them": {
-        "view": ("site_builder", "Build the site, serve it and open it in a browser."),
-        "show": ("evalpress", "Show the leaderboard, an experiment or an attempt."),
-        "board": ("evalpress", "Show models by benchmarks, as a table, Markdown, CSV, JSON or LaTeX."),
-        "compare": ("evalpress", "Compare two experiments or runs, or gate CI on them."),
-        "grep": ("evalpress", "Search questions, answers, transcripts and diffs."),
-        "export": ("evalpress", "Write one row for each attempt or measure, as CSV, JSON Lines or Parquet."),
+        "view": (_SITE, "Build the site, serve it and open it in a browser."),
+        "show": (_READING, "Show the leaderboard, an experiment or an attempt."),
+        "board": (_READING, "Show models by benchmarks, as a table, Markdown, CSV, JSON or LaTeX."),
+        "compare": (_READING, "Compare two experiments or runs, or gate CI on them."),
+        "evals": (_READING, "List a benchmark's evals across experiments, the hardest first."),
+        "grep": (_READING, "Search questions, answers, transcripts and diffs."),
+        "export": (_READING, "Write one row for each attempt or measure, as CSV, JSON Lines or Parquet."),
     },
     "Review them": {
-        "annotate": ("converter", "Add a note, a tag or a corrected verdict to attempts."),
-        "label": ("evalpress", "Say what stored runs are runs of: their model, engine or step."),
-        "remove": ("evalpress", "Take a bad run or experiment out."),
+        "annotate": (_CONVERTER, "Add a note, a tag or a corrected verdict to attempts."),
+        "label": (_UPKEEP, "Say what stored runs are runs of: their model, engine or step."),
+        "remove": (_UPKEEP, "Take a bad run or experiment out."),
     },
     "Share them": {
-        "build": ("site_builder", "Build a static site."),
-        "publish": ("site_builder", "Build the site and push it to GitHub Pages."),
-        "link": ("site_builder", "Print an attempt's public URL."),
-        "copy": ("site_builder", "Copy a selection into a self-contained root."),
-        "init": ("site_builder", "Write evalpress.toml, and a GitHub workflow."),
+        "build": (_SITE, "Build a static site."),
+        "publish": (_SITE, "Build the site and push it to GitHub Pages."),
+        "link": (_SITE, "Print an attempt's public URL."),
+        "copy": (_SITE, "Copy a selection into a self-contained root."),
+        "init": (_SITE, "Write evalpress.toml, and a GitHub workflow."),
     },
     "Look after a root": {
-        "check": ("evalpress", "Validate a root."),
-        "history": ("evalpress", "List the changes made to a root."),
-        "undo": ("evalpress", "Take back a change."),
-        "prune": ("evalpress", "Archive old runs."),
-        "config": ("evalpress", "Show or set the settings."),
+        "check": (_UPKEEP, "Validate a root."),
+        "history": (_UPKEEP, "List the changes made to a root."),
+        "undo": (_UPKEEP, "Take back a change."),
+        "prune": (_UPKEEP, "Archive old runs."),
+        "config": (_UPKEEP, "Show or set the settings."),
     },
 }
 PACKAGES = {name: package for commands in SECTIONS.values() for name, (package, _) in commands.items()}
@@ -58,7 +61,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in PACKAGES:
             return None
-        command: click.Command = importlib.import_module(f"{PACKAGES[cmd_name]}.commands.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{PACKAGES[cmd_name]}.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

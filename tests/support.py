@@ -56,3 +56,16 @@ def digests(folder):
     """Every file under a folder, with a hash of its content."""
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     return {file.relative_to(folder).as_posix(): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+
+def write_disputed_quiz(root):
+    """Four models, the strongest first, each of which got the questions under other numbers."""
+    passes = {"hard": "", "miskeyed": "", "middling 1": "ab", "middling 2": "ab", "upside down": "cd", "easy": "abcd"}
+    for shift, model in enumerate("abcd"):
+        records = {}
+        for place, (question, passing) in enumerate(passes.items()):
+            target, wrong = f"key of {question}", "no" if question == "miskeyed" else f"guess of {model}"
+            verdict, answer = ("passed", target) if model in passing else ("failed", wrong)
+            record = {"verdict": verdict, "input": question, "target": target, "answer": answer}
+            records[f"q{(place + shift) % len(passes)}"] = record
+        write_run(root, f"quiz/{model}", records, model=model)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evalpress import jsonio
 from evalpress.fields import Fields, mapping, text
-from evalpress.format.turns import question_event
+from evalpress.format.turns import answer_event, question_event
 from evalpress.terminal_codes import without_terminal_codes
 
 VERDICTS = ("passed", "failed", "errored", "skipped")
@@ -93,6 +93,13 @@ def with_question(row: Row, events: Sequence[Fields] | None) -> Row:
     if row.question or not events or (place := question_event(events)) is None:
         return row
     return row._replace(question=digest_of(events[place].get("text")))
+
+
+def with_answer(row: Row, events: Sequence[Fields] | None) -> Row:
+    """If a failure's record states none, its answer is the model's last message."""
+    if row.answer or row.outcome != "failed" or not events or (place := answer_event(events)) is None:
+        return row
+    return row._replace(answer=digest_of(events[place].get("text")))
 
 
 def digest_of(value: Any) -> int:

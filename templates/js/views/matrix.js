@@ -13,10 +13,12 @@ import { reviewNote } from "../facets/reviews.js";
 import { evalCell, evalValue, marksColumn } from "../lists/cells.js";
 import { csvButton } from "../lists/csv.js";
 import { folderControl, isInFolder } from "../lists/folders.js";
+import { kindControl, PASSED, SUSPECT } from "../lists/eval_kinds.js";
 import { lazyTable } from "../lists/lazy_table.js";
 import { shortNames } from "../lists/short_names.js";
 import { routeLink } from "../navigation/route.js";
 import { navigate, urlState } from "../navigation/url_state.js";
+import { byHardness, evalLines } from "../statistics/difficulty.js";
 import { OUTCOMES } from "../statistics/tries.js";
 import { checkControl, searchControl, wordMatcher } from "../widgets/controls.js";
 import { missingPart, missingView } from "../widgets/messages.js";
@@ -43,19 +45,28 @@ export async function matrixView() {
   }
   const runs = await Promise.all(experiments.map(({ key }) => loadEvals(runOf(catalogue, key)?.sources ?? [])));
   const ids = new Set(runs.flatMap((evals) => [...evals.keys()]));
-  const lines = inNaturalOrder([...ids], (id) => id).map((id) => {
-    const cells = runs.map((evals) => evals.get(id) ?? []);
-    const metric = headlineOfEval(benchmarks, group, id);
-    const rates = new Set(cells.map((tries) => evalValue(tries, metric)));
-    rates.delete(null);
-    return { id, text: id.toLowerCase(), cells, rows: cells.flat(), metric, differs: rates.size > 1 };
+  const isTask = (/** @type {string} */ name) => benchmarks.get(name)?.groups.includes(group);
+  const byBenchmark = Map.groupBy(ids, (id) => benchmarkOf(id, group, isTask));
+  const unordered = [...byBenchmark].flatMap(([benchmark, own]) => {
+    const parts = runs.map((evals) => new Map(own.flatMap((id) => (evals.has(id) ? [[id, evals.get(id) ?? []]] : []))));
+    return evalLines(parts).map((line) => {
+      const rows = line.cells.flat();
+      const id = rows[0]?.id ?? line.key;
+      const metric = headlineOfEval(benchmarks, group, id);
+      const values = new Set(line.cells.map((tries) => evalValue(tries, metric)));
+      values.delete(null);
+      return { ...line, id, benchmark, text: line.key.toLowerCase(), rows, metric, differs: values.size > 1 };
+    });
   });
+  const lines = inNaturalOrder(unordered, ({ key }) => key).sort(byHardness);
   const rows = lines.flatMap((line) => line.rows);
   const hasQuestion = (/** @type {Row} */ row) => hasGlimpse(row, QUESTION);
   const { names, shared } = shortNames(experiments.map((each) => each.title));
   /** @type {Column<(typeof lines)[0]>[]} */
   const columns = [
     { key: "/", name: "Eval", className: "c-eval", value: ({ id }) => id, cell: ({ id }) => evalCell("th", group, id) },
+    ...(lines.some((line) => line.graded) ? [PASSED] : []),
+    ...(lines.some((line) => line.suspicion) ? [SUSPECT] : []),
     ...experiments.map(({ key }, at) =>
       marksColumn(key, names[at] ?? key, (/** @type {(typeof lines)[0]} */ line) => line.cells[at] ?? []),
     ),
@@ -67,15 +78,15 @@ export async function matrixView() {
   const isCompact = experiments.length > 6 && lines.every(({ cells }) => cells.every((tries) => tries.length < 3));
   const table = lazyTable("Evals by experiment", columns, isCompact ? "matrix compact" : "matrix");
   const differ = checkControl(urlState, "differ", "Only where they differ");
-  const controls = [folderControl(ids), searchControl(urlState, "q", "Filter by id"), differ];
+  const only = kindControl(lines);
+  const controls = [folderControl(ids), searchControl(urlState, "q", "Filter by id"), only, differ];
   const count = el("span", { class: "faint", role: "status" });
   const [facets, sliced, reviews] = [facetBar(rows, "evals"), el("div"), el("div")];
   const hasSliceChanged = urlState.watcher(["where", "by", "folder"]);
 
   /** @param {typeof lines} some @param {(row: Row) => boolean} keeps */
   function contestsOf(some, keeps) {
-    const isTask = (/** @type {string} */ name) => benchmarks.get(name)?.groups.includes(group);
-    return [...Map.groupBy(some, ({ id }) => benchmarkOf(id, group, isTask))].flatMap(([title, own]) => {
+    return [...Map.groupBy(some, (line) => line.benchmark)].flatMap(([title, own]) => {
       const contenders = names.map((name, at) => ({
         name,
         rows: own.flatMap(({ cells }) => cells[at] ?? []).filter(keeps),
@@ -87,9 +98,9 @@ export async function matrixView() {
   function update() {
     const [folder, matches, onlyDiffering] = [urlState.get("folder"), wordMatcher(urlState.get("q")), differ.isOn()];
     const inFolder = lines.filter((line) => isInFolder(line.id, folder));
-    const found = inFolder.filter((line) => matches(line.text) && (line.differs || !onlyDiffering));
-    const foundIds = new Set(found.map(({ id }) => id));
-    const slicing = facets.update((row) => foundIds.has(row.id));
+    const found = inFolder.filter((line) => matches(line.text) && only.keeps(line) && (line.differs || !onlyDiffering));
+    const foundRows = new Set(found.flatMap((line) => line.rows));
+    const slicing = facets.update((row) => foundRows.has(row));
     const shown = found.filter((line) => line.rows.some(slicing.keeps));
     if (hasSliceChanged()) setChildren(sliced, slicing.by && breakdown(contestsOf(inFolder, slicing.keeps), slicing));
     setChildren(reviews, reviewNote(shown.flatMap((line) => line.rows)));
