@@ -19,24 +19,30 @@ from evalpress.commands.selection_options import (
 )
 from evalpress.errors import EvalpressError
 from evalpress.query.baselines import Baselines, counterparts
-from evalpress.query.finding.breakdowns import paired_slices
-from evalpress.query.finding.conditions import Where, deciding_attempts
+from evalpress.query.finding.breakdowns import PairedBreakdown, paired_breakdown
+from evalpress.query.finding.conditions import Where
+from evalpress.query.finding.outcomes import attempts_of
 from evalpress.query.finding.vocabulary import Vocabulary
 from evalpress.query.former_names import with_current_names
 from evalpress.query.gates import Gates, Limit
-from evalpress.query.pairs import Focus, Pair, newest_pairs, pair_of_one_experiment
+from evalpress.query.pairs import Focus, Pair, newest_pairs, pair_of_one_experiment, pooled_differences
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import Selection
 from evalpress.query.suites import Suites, missing_suites, with_suites
 from evalpress.query.targets import Target, Targets, experiment_folders
-from evalpress.reports.breakdown_report import paired_slices_markdown, paired_slices_summary, paired_slices_text
+from evalpress.reports.breakdown_report import (
+    paired_breakdown_markdown,
+    paired_breakdown_summary,
+    paired_breakdown_text,
+)
 from evalpress.reports.comparisons.comparison_markdown import COMMENT_BYTES, SUMMARY_BYTES, comparisons_markdown, fitted
 from evalpress.reports.comparisons.comparison_report import comparison_report
+from evalpress.reports.comparisons.comparison_words import pooled_sentence
 from evalpress.reports.comparisons.masked_history import with_names_of
-from evalpress.reports.json_summaries import pair_summary
+from evalpress.reports.json_summaries import difference_summary, pair_summary
 from evalpress.reports.markdown_text import code_span
 from evalpress.reports.report_masking import ReportMasking
-from evalpress.reports.text import dim
+from evalpress.reports.text import INDENT, dim, section, wrapped
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings, find_root, load_settings, with_words_of_root
 from evalpress.terminal import note, print_json, warn
@@ -157,7 +163,8 @@ def command(
     words = with_current_names(with_words_of_root(settings, sides[-1].path), beside)
     focus = Focus(metric, benchmarks, words.groups, same_benchmark)
     gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
-    if len(sides) == 2 and all(side.labels for side in sides):
+    is_factor = len(sides) == 2 and all(side.labels for side in sides)
+    if is_factor:
         pairs = _paired_by_labels(selections[0], selections[1], {*sides[0].labels, *sides[1].labels}, focus)
         pairs = [pair for pair in pairs if pair.base or gates]  # A limit holds without a base too.
     elif len(sides) == 2:
@@ -167,6 +174,9 @@ def command(
         histories = [history, _checked_out(history_branch, settings) if history_branch else None]
         earlier = _earlier_runs(chosen, list(filter(None, histories)))
         pairs = newest_pairs(chosen, earlier, neighbours=beside, evals=evals, focus=focus)
+    if len(sides) == 2:
+        is_in_root, own = sides[0].path == targets.root, sides[0].results
+        pairs = _with_history(pairs, targets.results if is_in_root else _earlier_runs(own, []) or own)
     runs = [part.snapshot for pair in pairs for side in (pair.base, pair.new) if side for part in side.parts]
     wanted, field = Where.of(where, runs), Vocabulary(runs).full_name(by) if by else ""
     limited = (
@@ -174,7 +184,10 @@ def command(
     )
     suites, named = Suites(words, beside), {*benchmarks, *limited}
     pairs = _in_focus(with_suites(_sliced(pairs, wanted), suites, named), focus)
-    slices = [paired_slices(pair, field) if field else [] for pair in pairs]
+    slices = [paired_breakdown(pair, field, wanted) if field else PairedBreakdown() for pair in pairs]
+    pooled_pairs = [pair for pair in pairs if any(each.is_paired for each in pair.differences)] if is_factor else []
+    effects = pooled_differences(pooled_pairs) if len(pooled_pairs) > 1 else []
+    pooled_title = f"Pooled over {len(pooled_pairs):,} pairs"
 
     unjudged = [*gates.unused_limits(pairs), *_unreadable(sides[-1], pairs, experiments)] if gates else []
     masking = ReportMasking(masker, runs)
@@ -183,14 +196,19 @@ def command(
     if style == "json":
         summaries = [{**pair_summary(pair), "failedGates": unjudged + gates.failures(pair)} for pair in pairs]
         for summary, found in zip(summaries, slices, strict=True):
-            summary |= {"by": paired_slices_summary(field, found)} if field else {}
+            summary |= {"by": paired_breakdown_summary(field, found)} if field else {}
+            summary |= {"pooledEffect": list(map(difference_summary, effects))} if is_factor else {}
         print_json(summaries[0] if all(side.is_single for side in sides) else summaries)
     elif style == "markdown":
         parts = [
             f"Only the evals with {code_span(masking.value(str(wanted)))}.\n\n" * bool(wanted),
+            *(
+                f"**{pooled_title}**, {pooled_sentence(each, lambda name: code_span(masking.name(name)))}\n\n"
+                for each in effects
+            ),
             comparisons_markdown(pairs, base_url, masking, full=full, failed_gates=failures),
             *(
-                paired_slices_markdown(pair, field, found, masking, full=full)
+                paired_breakdown_markdown(pair, field, found, masking, full=full)
                 for pair, found in zip(pairs, slices, strict=True)
             ),
         ]
@@ -199,9 +217,10 @@ def command(
     else:
         reports = [dim(f"Only the evals with {wanted}.")] * bool(wanted)
         for pair, found in zip(pairs, slices, strict=True):
-            breakdown = paired_slices_text(field, found, full=full)
+            breakdown = paired_breakdown_text(field, found, full=full)
             reports.append("\n".join(filter(None, (comparison_report(pair, base_url, full=full), breakdown))))
-        click.echo("\n\n".join(reports))
+        pooled = [line for each in effects for line in wrapped(_capitalized(pooled_sentence(each)), INDENT)]
+        click.echo("\n\n".join(filter(None, [*reports, "\n".join(section(pooled_title, pooled)[1:])])))
     for doubt in (doubt for pair in pairs for doubt in gates.doubts(pair)):
         warn(masking.sentence(doubt))
     if failures:
@@ -211,9 +230,18 @@ def command(
 def _sliced(pairs: list[Pair], where: Where) -> list[Pair]:
     kept = list(filter(None, map(where.pair, pairs)))
     if pairs and not kept:
-        attempts = (attempt for pair in pairs for attempt in deciding_attempts(pair))
+        attempts = (attempt for pair in pairs for side in attempts_of(pair) for attempt in side)
         raise EvalpressError(where.nothing_kept(attempts, (pair.new.newest for pair in pairs)))
     return kept
+
+
+def _capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _with_history(pairs: list[Pair], results: Results) -> list[Pair]:
+    found = (results.experiments.get(pair.base.id) if pair.base else None for pair in pairs)
+    return [replace(pair, history=each.snapshots if each else ()) for pair, each in zip(pairs, found, strict=True)]
 
 
 def _in_focus(pairs: list[Pair], focus: Focus) -> list[Pair]:

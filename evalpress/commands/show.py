@@ -19,15 +19,16 @@ from evalpress.commands.selection_options import (
 from evalpress.format.links import attempt_url, share_url
 from evalpress.format.locators import is_locator, parse_locator
 from evalpress.query.finding.conditions import Where
+from evalpress.query.finding.outcomes import is_of_outcome
 from evalpress.query.finding.vocabulary import Vocabulary
 from evalpress.query.former_names import current_filters, with_current_names
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
-from evalpress.query.selection import matches, select_snapshot
+from evalpress.query.selection import Selection, matches, select_snapshot
 from evalpress.query.suites import Suites
 from evalpress.query.targets import Target, Targets
 from evalpress.reports.artifact_report import artifact_report
 from evalpress.reports.attempt_report import ARTIFACT_FLAGS, attempt_report
-from evalpress.reports.text import dim
+from evalpress.reports.text import dim, section
 from evalpress.settings import Settings, find_root, load_settings, with_words_of_root
 from evalpress.store.reader import only_attempt
 from evalpress.store.snapshots import Attempt
@@ -94,12 +95,19 @@ def command(
     wanted, field = Where.of(where, selection.snapshots), by and Vocabulary(selection.snapshots).full_name(by)
     words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
     leaderboards = Leaderboards(Suites(words, targets.runs_beside(target)).selection(sliced(selection, wanted)), words)
+    by_outcome = bool(wanted.of_outcome(selection))
+    experiments_attempts = (each.attempts() for each in selection.experiments.values())
+    is_counted = by_outcome or bool(field and is_of_outcome(field, experiments_attempts))
     if as_json:
-        print_json(_as_json(target, leaderboards, evals, step, wanted, field))
+        summary = _as_json(target, leaderboards, evals, step, wanted, by_outcome)
+        print_json(summary | ({"by": _breakdown_as_json(leaderboards, step, field, is_counted)} if field else {}))
         return
     if wanted:
         click.echo(dim(f"Only the attempts with {wanted}.") + "\n")
-    click.echo(_report(target, leaderboards, evals, step, field, settings.locale or "en", base_url, full))
+    if is_counted:
+        click.echo(_counts(leaderboards.selection, field, base_url, full))
+    else:
+        click.echo(_report(target, leaderboards, evals, step, field, settings.locale or "en", base_url, full))
     warn_of_settings(leaderboards, step, is_whole_root=not (name or experiments or evals or where))
     warn_about(selection)
     warn_skipped(skipped_in(target.results, selection))
@@ -172,20 +180,47 @@ def _report(
     return experiment_report(leaderboards, target.results.snapshots, evals, locale=locale, base_url=base_url, full=full)
 
 
-def _as_json(
-    target: Target, leaderboards: Leaderboards, evals: Sequence[str], step: StepChoice, where: Where, field: str | None
-) -> dict[str, object]:
-    from evalpress.query.finding.breakdowns import slices_of
-    from evalpress.reports.breakdown_report import slices_summary
-    from evalpress.reports.json_summaries import experiment_summary, ranking_summary, skipped_summary, snapshot_summary
+def _counts(selection: Selection, field: str | None, base_url: str | None, full: bool) -> str:
+    """Without a field to count by, it counts verdicts and lists the attempts."""
+    from evalpress.query.finding.breakdowns import value_counts
+    from evalpress.reports.breakdown_report import counts_text
+    from evalpress.reports.tables import attempt_list
 
-    selection = leaderboards.selection
-    ranked = [experiment_summary(each, selection.warnings) for group in selection.groups.values() for each in group]
-    skipped = [skipped_summary(each) for each in skipped_in(target.results, selection)]
-    by = {"by": slices_summary(field, slices_of(leaderboards, field, step))} if field else {}
+    experiments = selection.experiments
+    counts = value_counts([list(each.attempts()) for each in experiments.values()], field or "verdict")
+    lines = [
+        dim("These attempts are told apart by how they went, so they have counts, and no rate.") + "\n",
+        counts_text(field or "verdict", list(experiments), counts, full=full),
+    ]
+    for name, each in experiments.items() if not field else ():
+        lines += section(name, attempt_list([(row, row.reason) for row in each.rows], base_url, full=full))
+    return "\n".join(lines)
+
+
+def _breakdown_as_json(leaderboards: Leaderboards, step: StepChoice, field: str, is_counted: bool) -> object:
+    from evalpress.query.finding.breakdowns import slices_of, value_counts
+    from evalpress.reports.breakdown_report import counts_summary, slices_summary
+
+    if not is_counted:
+        return slices_summary(field, slices_of(leaderboards, field, step))
+    experiments = leaderboards.selection.experiments
+    counts = value_counts([list(each.attempts()) for each in experiments.values()], field)
+    return counts_summary(field, list(experiments), counts)
+
+
+def _as_json(
+    target: Target, leaderboards: Leaderboards, evals: Sequence[str], step: StepChoice, where: Where, by_outcome: bool
+) -> dict[str, object]:
+    from evalpress.reports import json_summaries as summaries
+
+    selection, shown = leaderboards.selection, summaries.without_rates if by_outcome else dict[str, object]
+    experiments = (each for group in selection.groups.values() for each in group)
+    ranked = [shown(summaries.experiment_summary(each, selection.warnings)) for each in experiments]
+    skipped = [summaries.skipped_summary(each) for each in skipped_in(target.results, selection)]
     if not target.is_single:
-        rankings = [ranking_summary(leaderboards.ranking(name, step=step)) for name in leaderboards.benchmarks]
-        return {"experiments": ranked, "benchmarks": rankings, "skipped": skipped, **by}
+        benchmarks = [] if by_outcome else leaderboards.benchmarks
+        rankings = [summaries.ranking_summary(leaderboards.ranking(name, step=step)) for name in benchmarks]
+        return {"experiments": ranked, "benchmarks": rankings, "skipped": skipped}
     runs = filter(None, (where.experiment(select_snapshot(each, evals)) for each in target.results.snapshots))
-    history = [snapshot_summary(run.newest, run.figures) for run in runs]
-    return {**ranked[0], "history": history, "skipped": skipped, **by}
+    history = [shown(summaries.snapshot_summary(run.newest, run.figures)) for run in runs]
+    return {**ranked[0], "history": history, "skipped": skipped}

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evalpress import jsonio
-from evalpress.fields import Fields, mapping, text
+from evalpress.fields import Fields, mapping, mappings, text
 from evalpress.format.turns import answer_event, question_event
 from evalpress.terminal_codes import without_terminal_codes
 
@@ -47,7 +47,7 @@ class Row(NamedTuple):
     grader_outcome: str = ""
     """Set where a reviewer gave a verdict, which is then the `outcome`."""
     question: int = 0
-    """A digest, as are `target` and `answer`; 0 for none. See `with_question`."""
+    """A digest, as are `target` and `answer`; 0 for none. See `question_in`."""
     target: int = 0
     answer: int = 0
 
@@ -88,11 +88,10 @@ def row_of(record: Mapping[str, Any], locator: str, aliases: Sequence[str] = (),
     )
 
 
-def with_question(row: Row, events: Sequence[Fields] | None) -> Row:
-    """If its record states none, the question is the user's first message."""
-    if row.question or not events or (place := question_event(events)) is None:
-        return row
-    return row._replace(question=digest_of(events[place].get("text")))
+def question_in(transcript: Any) -> int:
+    """The digest of the user's first message, which is the question if the record states none."""
+    events = list(mappings(transcript)) if transcript else ()
+    return 0 if (place := question_event(events)) is None else digest_of(events[place].get("text"))
 
 
 def with_answer(row: Row, events: Sequence[Fields] | None) -> Row:

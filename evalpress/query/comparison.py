@@ -1,30 +1,27 @@
 """What changed between two runs' verdicts, on the evals that both have."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from evalpress.format.rows import Row
-from evalpress.query.figures import by_eval, tally, values_by_eval
+from evalpress.query.figures import by_eval, figures_of, tally, values_by_eval
 from evalpress.query.measure_names import PASS_RATE
-from evalpress.query.measures.difference import Judgement, paired_difference
+from evalpress.query.measures.difference import Difference, Judgement, paired_difference, unpaired_difference
 from evalpress.query.measures.headline import Metric
+from evalpress.query.measures.measure import computed_measures
+from evalpress.query.same_questions import asked_in, pairing_of
 from evalpress.query.stats import Estimate, mean
 from evalpress.store.snapshots import Snapshot
 
+_NO_SETTINGS = ("model", "benchmark", "date", "repeat", "experiment")
+"""Labels that a comparison names anyway, or that only say which run it is."""
+
 
 @dataclass(frozen=True)
-class Comparison:
-    difference: Estimate | None
-    """Of the pass rate: new minus base, paired. None if no eval was graded in both."""
-    base_rate: float | None
-    """On the paired evals alone, as is `new_rate`."""
-    new_rate: float | None
-    judgement: Judgement
-    p_value: float | None
-    """Of the permutation test."""
-    too_few: bool
-    """So few evals are paired that no change could be told from noise."""
+class VerdictChanges:
+    graded: int
+    """How many evals were graded in both."""
     fixed: list[str]
     broke: list[str]
     improved: list[str]
@@ -34,22 +31,63 @@ class Comparison:
     missing: list[str]
     not_graded: list[str]
     """In both, but skipped or ungraded in one."""
-    now_errored: list[str] = field(default_factory=list)
+    now_errored: list[str]
     """Passed in neither: they failed before and have only errors now. `now_failed` is the reverse."""
-    now_failed: list[str] = field(default_factory=list)
+    now_failed: list[str]
 
     @property
     def left_out(self) -> int:
         return len(self.added) + len(self.missing) + len(self.not_graded)
 
 
+@dataclass(frozen=True)
+class Comparison(VerdictChanges):
+    """What `compare` gives."""
+
+    pass_rate: Difference | None
+
+    @property
+    def difference(self) -> Estimate | None:
+        """New minus base. None if no eval was graded in both."""
+        return self.pass_rate.estimate if self.pass_rate else None
+
+    @property
+    def base_rate(self) -> float | None:
+        """On the paired evals alone, as is `new_rate`."""
+        return self.pass_rate.base if self.pass_rate else None
+
+    @property
+    def new_rate(self) -> float | None:
+        return self.pass_rate.new if self.pass_rate else None
+
+    @property
+    def judgement(self) -> Judgement:
+        return (self.pass_rate.judgement if self.pass_rate else None) or "within noise"
+
+    @property
+    def p_value(self) -> float | None:
+        return self.pass_rate.p_value if self.pass_rate else None
+
+    @property
+    def too_few(self) -> bool:
+        """So few evals are paired that no change could be told from noise."""
+        return self.pass_rate is None or self.pass_rate.is_too_few
+
+
 def compare(base: Iterable[Row], new: Iterable[Row]) -> Comparison:
-    return compare_evals(by_eval(base), by_eval(new))
+    """The pass rates of any two sets of rows, as one benchmark."""
+    sides, metric = (list(base), list(new)), Metric("", PASS_RATE, "higher", "rate")
+    pairing = pairing_of(*({"": asked_in(rows)} for rows in sides))
+    before, after = pairing.keyed(by_eval(sides[0])), by_eval(sides[1])
+    difference = paired_difference(metric, values_by_eval(before, PASS_RATE), values_by_eval(after, PASS_RATE))
+    if pairing.unpaired:
+        rates = [each for rows in sides for each in computed_measures("", figures_of(rows)) if each.name == PASS_RATE]
+        difference = unpaired_difference(metric, *rates) if len(rates) == 2 else None
+    return Comparison(**vars(verdict_changes(before, after)), pass_rate=difference)
 
 
-def compare_evals(before: Mapping[str, Sequence[Row]], after: Mapping[str, Sequence[Row]]) -> Comparison:
+def verdict_changes(before: Mapping[str, Sequence[Row]], after: Mapping[str, Sequence[Row]]) -> VerdictChanges:
     passes = values_by_eval(before, PASS_RATE), values_by_eval(after, PASS_RATE)
-    difference = paired_difference(Metric("", PASS_RATE, "higher", "rate"), *passes)
     shared = sorted(before.keys() & after.keys())
     rates = {
         name: (mean(passes[0][name]), mean(passes[1][name]))
@@ -59,13 +97,8 @@ def compare_evals(before: Mapping[str, Sequence[Row]], after: Mapping[str, Seque
     unpassed = {
         name: (tally(before[name]).outcome, tally(after[name]).outcome) for name in rates if rates[name] == (0, 0)
     }
-    return Comparison(
-        difference=difference and difference.estimate,
-        base_rate=difference and difference.base,
-        new_rate=difference and difference.new,
-        judgement=(difference and difference.judgement) or "within noise",
-        p_value=difference and difference.p_value,
-        too_few=difference is None or difference.is_too_few,
+    return VerdictChanges(
+        graded=len(rates),
         fixed=[name for name, (was, now) in rates.items() if was == 0 < now],
         broke=[name for name, (was, now) in rates.items() if now == 0 < was],
         improved=[name for name, (was, now) in rates.items() if 0 < was < now],
@@ -88,8 +121,14 @@ def settings_of(snapshot: Snapshot) -> dict[str, Any]:
 
 
 def differing_settings(base: Snapshot, new: Snapshot) -> dict[str, tuple[Any, Any]]:
-    before, after = settings_of(base), settings_of(new)
+    before, after = (_with_labels(run) for run in (base, new))
     return {name: (before.get(name), after.get(name)) for name in before | after if before.get(name) != after.get(name)}
+
+
+def _with_labels(run: Snapshot) -> dict[str, Any]:
+    settings = settings_of(run)
+    own = (name for name in run.labels if name not in _NO_SETTINGS and f"flags.{name}" not in settings)
+    return {f"label.{name}": run.labels[name] for name in own} | settings
 
 
 def _flattened(values: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

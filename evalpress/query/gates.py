@@ -65,9 +65,7 @@ class Gates:
         new = pair.new
         if self.fail_on_regression and pair.differences:
             if few := [each.estimate.n for each in pair.differences if each.is_too_few]:
-                advice = (
-                    " Gate on --max-broken instead." if pair.comparison.difference and self.max_broken is None else ""
-                )
+                advice = " Gate on --max-broken instead." if pair.comparison.graded and self.max_broken is None else ""
                 shared = wording.plural(min(few), "shared eval")
                 yield f"too few evals to tell a regression from noise ({shared}).{advice}"
             if pair.judgement and not pair.focus.benchmarks and (unjudged := _unjudged(pair)):
@@ -78,17 +76,22 @@ class Gates:
             if unseen := [change.id for change in left_out if tally(change.base).passed]:
                 count = wording.plural(len(unseen), "eval")
                 yield f"the gates do not see {count} that passed before and had no grade now: {wording.some(unseen)}."
+        if self.max_broken is not None and pair.comparison.graded and pair.unpaired_benchmarks:
+            yield f"--max-broken sees few evals of {wording.some(pair.unpaired_benchmarks)}: most cannot be paired."
         if self.min_pass_rate is not None and new.figures.evals < new.known_evals:
             yield f"--min-pass-rate sees only {new.figures.evals:,} of {new.known_evals:,} known evals."
         if self and new.newest.completed_at is None:
             yield "the gates judged a run that never finished."
 
     def _failures(self, pair: Pair) -> Iterator[str]:
+        if self and pair.counts:
+            yield "it cannot be judged: --where chooses attempts by how they went. Slice by a property of the question."
+            return
         if pair.base and self.fail_on_regression:
             yield from (f"{cause} (--fail-on-regression)." for cause in _regressions(pair))
         if pair.base and self.max_broken is not None:
             broke = pair.comparison.broke
-            if pair.comparison.difference is None:
+            if not pair.comparison.graded:
                 yield f"it cannot be judged: {_why_unpaired(pair, PASS_RATE)} (--max-broken)."
             elif len(broke) > self.max_broken:
                 yield f"{wording.plural(len(broke), 'eval')} broke (--max-broken {self.max_broken})."
@@ -107,6 +110,8 @@ def _regressions(pair: Pair) -> Iterator[str]:
         test = "the paired test says" if all(each.is_paired for each in worse) else "the standard errors say"
         where = f" on {wording.some([each.metric.benchmark for each in worse])}" if len(pair.benchmarks) > 1 else ""
         yield f"{test} that it is worse{where}"
+    elif any(each.judgement == "worse" for each in pair.pooled):
+        yield "the paired test says that the pooled slice is worse"
     elif not pair.differences:
         yield f"it cannot be judged: {_why_unpaired(pair, pair.focus.measure)}"
     elif unjudged and (pair.focus.benchmarks or not pair.judgement):
@@ -140,6 +145,8 @@ def _why_unpaired(pair: Pair, measure: str | None) -> str:
     if pair.are_different_benchmarks:
         names = (wording.some([name or "no group" for name in side.measures], 3) for side in (pair.base, pair.new))
         return "the runs are of different benchmarks, {} and {}".format(*names)
+    if pair.unpaired_benchmarks:
+        return "the runs have other questions under the same ids"
     if pair.base.figures.pass_rate and not pair.new.figures.pass_rate and measure in (None, PASS_RATE):
         return "nothing was graded, unlike in the run that it is compared with"
     if pair.base.rows and pair.new.rows and len(pair.comparison.added) == pair.new.figures.evals:

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from evalpress.format.rows import Row
+
+T = TypeVar("T")
 
 
 class Asked(NamedTuple):
@@ -23,16 +25,53 @@ class Match(NamedTuple):
     trusts_ids: bool
 
 
+class Pairing(NamedTuple):
+    """How a base's evals line up with a new run's. An eval's key is its id in the new run."""
+
+    keys: dict[str, str]
+    """For the base's evals whose id is not their key."""
+    moved: int
+    """How many are paired under another id."""
+    unpaired: list[str]
+    """The benchmarks whose ids mean nothing, and most of whose questions cannot be matched."""
+
+    def key(self, base_id: str) -> str:
+        return self.keys.get(base_id, base_id)
+
+    def keyed(self, of_base: dict[str, T]) -> dict[str, T]:
+        return {self.key(name): each for name, each in of_base.items()} if self.keys else of_base
+
+
+def pairing_of(base: Mapping[str, Evals], new: Mapping[str, Evals]) -> Pairing:
+    """Both are by benchmark."""
+    keys, moved, unpaired = dict[str, str](), 0, []
+    for benchmark in sorted(base.keys() & new.keys()):
+        was, now = base[benchmark], new[benchmark]
+        if was == now:
+            continue
+        partners, trusts_ids = match(was, now)
+        if not trusts_ids and 2 * len(partners) < min(len(was), len(now)):
+            unpaired.append(benchmark)
+        taken, renamed = {*was, *now}, {name: other for name, other in partners.items() if name != other}
+        keys |= renamed | {name: free_key(name, taken) for name in was if name in now and name not in partners}
+        moved += len(renamed)
+    return Pairing(keys, moved, unpaired)
+
+
 def same_questions(runs: Iterable[Iterable[Row]]) -> list[dict[str, str]]:
     """For each run of one benchmark, a key for each eval's id. Evals with one key are the same question.
 
     A key is the id in the first run that has the question; where that is taken, with a number, as in `17 (2)`.
     Give it `asked_rows`, since `rows` lack the questions that are only in transcripts.
     """
+    return keys_of(map(asked_in, runs))
+
+
+def keys_of(runs: Iterable[Evals]) -> list[dict[str, str]]:
     known: list[tuple[Evals, dict[str, str]]] = []
     taken: set[str] = set()
     found = []
-    for evals in map(asked_in, runs):
+    for evals in runs:
         keys = next((keys for other, keys in known if other == evals), None)
         if keys is None:
             keys = _inherited_keys(evals, known)
@@ -64,10 +103,16 @@ def match(one: Evals, other: Evals) -> Match:
     if one == other:
         return Match({name: name for name in one}, True)
     shared = [name for name in one if name in other]
-    partners = _by_text(one, other, lambda each: each) | _by_text(one, other, lambda each: each.question)
+    partners = _by_text(one, other, lambda each: each.target and each) | _by_text(
+        one, other, lambda each: each.question
+    )
     taken = set(partners.values())
     moved = sum(partners.get(name) != name and (name in partners or name in taken) for name in shared)
     trusts_ids = 2 * moved <= len(shared) and not _are_unrelated([(one[name], other[name]) for name in shared])
+    if trusts_ids:  # Two evals may share a question, which an error hides in one of them.
+        settled = {name for name in shared if len({one[name].question, other[name].question} - {0}) < 2}
+        partners = {name: partner for name, partner in partners.items() if settled.isdisjoint((name, partner))}
+        taken = set(partners.values())
     for name in shared:
         if name not in partners and name not in taken and (trusts_ids or (one[name] == other[name] and all(one[name]))):
             partners[name] = name
@@ -87,7 +132,11 @@ def _inherited_keys(evals: Evals, known: Sequence[tuple[Evals, dict[str, str]]])
 def _by_text(one: Evals, other: Evals, text_of: Callable[[Asked], Hashable]) -> dict[str, str]:
     def unique(evals: Evals) -> dict[Hashable, str]:
         counts = Counter(map(text_of, evals.values()))
-        return {text_of(each): name for name, each in evals.items() if each.question and counts[text_of(each)] == 1}
+        return {
+            text_of(each): name
+            for name, each in evals.items()
+            if each.question and text_of(each) and counts[text_of(each)] == 1
+        }
 
     ours, theirs = unique(one), unique(other)
     return {name: theirs[text] for text, name in ours.items() if text in theirs}

@@ -17,6 +17,7 @@ from evalpress.query.measures.measure import Measure, Measures, computed_measure
 from evalpress.query.measures.suite import Suite, declared_suites, nested, suite_measures, weighted_values
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.pools import last_round, newest_of
+from evalpress.query.same_questions import Evals, Pairing, asked_in, match, pairing_of
 from evalpress.query.stats import Estimate
 from evalpress.settings.defaults import GroupSettings
 from evalpress.store.reader import Experiment, group_of
@@ -117,6 +118,12 @@ class SelectedExperiment:
         for row in self.rows:
             rows.setdefault(task_of(row.id, tasks) or self.group, []).append(row)
         return rows
+
+    @cached_property
+    def questions(self) -> dict[str, Evals]:
+        """By benchmark."""
+        asked = asked_in(self.asked_rows)
+        return {name: {row.id: asked[row.id] for row in rows} for name, rows in self.benchmark_rows.items()}
 
     @cached_property
     def benchmark_figures(self) -> dict[str, Figures]:
@@ -234,25 +241,35 @@ class SelectedExperiment:
         """Each eval's attempts' values."""
         return values_by_eval(by_eval(self.rows_on(metric.benchmark)), metric.name)
 
-    def difference_from(self, base: "SelectedExperiment", metric: Metric) -> Difference | None:
-        """Paired where both have attempts, else from the totals. None if they have nothing in common."""
+    def difference_from(
+        self, base: "SelectedExperiment", metric: Metric, pairing: Pairing | None = None
+    ) -> Difference | None:
+        """Paired where both have attempts at the same questions, else unpaired. None if they have nothing in common.
+
+        A slice needs the `pairing` of the whole.
+        """
         was, now = (side.measures.find(metric.benchmark, metric.name) for side in (base, self))
         if not (was and now):
             return None
-        if was.source == now.source == "attempts":
-            return paired_difference(metric, *self._paired_values(base, metric))
+        if was.source == now.source == "attempts" and (values := self._paired_values(base, metric, pairing)):
+            return paired_difference(metric, *values)
         return unpaired_difference(metric, was, now)
 
-    def _paired_values(self, base: "SelectedExperiment", metric: Metric) -> tuple[EvalValues, EvalValues]:
-        """A suite's evals are paired within each of its benchmarks."""
+    def _paired_values(
+        self, base: "SelectedExperiment", metric: Metric, pairing: Pairing | None
+    ) -> tuple[EvalValues, EvalValues] | None:
+        """None if the questions cannot be matched. A suite's evals are paired within each of its benchmarks."""
         before, after = (side.suite_members.get(metric.benchmark) for side in (base, self))
         if not (before and after):
-            return base.values(metric), self.values(metric)
-        paired = {
-            name: after[name]._paired_values(before[name], metric._replace(benchmark=name))
-            for name in after
-            if name in before
-        }
+            name = metric.benchmark
+            pairing = pairing or pairing_of(base.questions, {name: self.questions.get(name, {})})
+            return None if name in pairing.unpaired else (pairing.keyed(base.values(metric)), self.values(metric))
+        paired = {}
+        for name in (name for name in after if name in before):
+            own = None if metric.benchmark in self.fellows else pairing
+            if (values := after[name]._paired_values(before[name], metric._replace(benchmark=name), own)) is None:
+                return None
+            paired[name] = values
         return weighted_values(self.suites[metric.benchmark], paired)
 
     def attempts(self) -> Iterator[Attempt]:
@@ -340,6 +357,8 @@ def standing_before(run: SelectedExperiment, earlier: list[Snapshot], evals: Seq
     """What a run is compared with: the standing of the `earlier` runs, on the evals that it ran or meant to."""
     before = standing(Experiment(run.id, earlier), evals)
     ran = run.all_eval_ids if run.newest.completed_at is None else {row.id for row in run.rows}
+    if any(row.id not in ran for row in before.rows):
+        ran = {*ran, *match(asked_in(before.asked_rows), asked_in(run.asked_rows)).partners}
     parts = [Part(snapshot, [row for row in rows if row.id in ran]) for snapshot, rows in before.parts]
     if not any(part.rows for part in parts):
         return before

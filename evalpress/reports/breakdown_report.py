@@ -1,22 +1,23 @@
 """Slices as tables, Markdown and JSON."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 from evalpress import wording
 from evalpress.fields import Json
-from evalpress.query.finding.breakdowns import PairedSlice, Slice
-from evalpress.query.finding.conditions import deciding_attempts
+from evalpress.query.finding.breakdowns import PairedBreakdown, Slice
+from evalpress.query.finding.outcomes import ValueCount, attempts_of
 from evalpress.query.measure_names import label_of
 from evalpress.query.pairs import Pair
 from evalpress.reports.comparisons.comparison_words import DIFFERENCE_HEADINGS, difference_cells
-from evalpress.reports.json_summaries import difference_summary, measure_summary
+from evalpress.reports.json_summaries import difference_summary, measure_summary, sides_summary
 from evalpress.reports.markdown_text import code_span, markdown_table, table_code_span
 from evalpress.reports.report_masking import ReportMasking
 from evalpress.reports.tables import Column, more, short_name, table
-from evalpress.reports.text import line, section
+from evalpress.reports.text import INDENT, line, section, wrapped
 
 _MOST_SLICES = 60
+_NO_PAIRED_RATE = "It tells how attempts went, or differs between the runs, so it has counts, and no rate or test."
 
 
 def slices_text(field: str, slices: Sequence[Slice], *, full: bool) -> str:
@@ -30,37 +31,69 @@ def slices_text(field: str, slices: Sequence[Slice], *, full: bool) -> str:
 
 
 def slices_summary(field: str, slices: Sequence[Slice]) -> Json:
-    return {"field": field, "slices": list(map(_slice_summary, slices))}
+    return {"field": field, "slices": list(map(_slice_summary, slices)), "counts": []}
 
 
-def paired_slices_text(field: str, slices: Sequence[PairedSlice], *, full: bool) -> str:
-    shown = slices if full else slices[:_MOST_SLICES]
-    headings, rows = _paired_rows(field, shown)
-    # The judgement comes early, since a narrow terminal gives up the last columns.
-    order = [0, 1, len(headings) - 1, *range(2, len(headings) - 1)]
-    columns = (Column(headings[at], [short_name(row[at]) for row in rows], is_text=at in order[:3]) for at in order)
-    return "\n".join(section(f"By {field}", [*table(*columns), *more(len(slices) - len(shown))]))
-
-
-def paired_slices_markdown(
-    pair: Pair, field: str, slices: Sequence[PairedSlice], masking: ReportMasking, *, full: bool
-) -> str:
-    shown = slices if full else slices[:_MOST_SLICES]
-    if not shown:
-        return ""
-    headings, rows = _paired_rows("Value", shown)
-    labels = masking.values_of(field, [row[0] for row in rows], deciding_attempts(pair))
-    cells = (
-        [table_code_span(label), table_code_span(masking.name(row[1])), *row[2:]]
-        for label, row in zip(labels, rows, strict=True)
+def counts_text(field: str, experiments: Sequence[str], counts: Sequence[ValueCount], *, full: bool) -> str:
+    found = [(label, name, it) for label, each in counts for name, it in zip(experiments, each, strict=True) if it[0]]
+    shown, is_one = found if full else found[:_MOST_SLICES], len(experiments) == 1
+    columns = table(
+        Column(short_name(field), [short_name(label) for label, _, _ in shown], is_text=True),
+        Column("Experiment", ["" if is_one else line(name) for _, name, _ in shown], is_text=True),
+        Column("Attempts", [f"{count.attempts:,}" for _, _, count in shown]),
+        Column("Failures", [f"{count.failures:,}" for _, _, count in shown]),
+        label=0 if is_one else 1,
     )
-    rest = f"\nAnd {len(slices) - len(shown):,} more.\n" * (len(slices) > len(shown))
+    return "\n".join(section(f"By {field}", [*columns, *more(len(found) - len(shown))])[1:])
+
+
+def counts_summary(field: str, experiments: Sequence[str], counts: Sequence[ValueCount]) -> Json:
+    found = [
+        {"value": label, "experiment": name, **count._asdict()}
+        for label, each in counts
+        for name, count in zip(experiments, each, strict=True)
+        if count.attempts
+    ]
+    return {"field": field, "slices": [], "counts": found}
+
+
+def paired_breakdown_text(field: str, breakdown: PairedBreakdown, *, full: bool) -> str:
+    headings, rows = _paired_rows(field, breakdown)
+    shown, last = rows if full else rows[:_MOST_SLICES], len(headings) - 1
+    # The judgement comes early, since a narrow terminal gives up the last columns.
+    texts = [0] if breakdown.counts else [0, 1, last]
+    order = [*texts, *(at for at in range(last + 1) if at not in texts)]
+    columns = (Column(headings[at], [short_name(row[at]) for row in shown], is_text=at in texts) for at in order)
+    remark = wrapped(_NO_PAIRED_RATE, INDENT) if breakdown.counts else []
+    return "\n".join(section(f"By {field}", [*remark, *table(*columns), *more(len(rows) - len(shown))]))
+
+
+def paired_breakdown_markdown(
+    pair: Pair, field: str, breakdown: PairedBreakdown, masking: ReportMasking, *, full: bool
+) -> str:
+    headings, rows = _paired_rows("Value", breakdown)
+    if not (shown := rows if full else rows[:_MOST_SLICES]):
+        return ""
+    labels, texts = (
+        masking.values_of(field, [row[0] for row in shown], chain(*attempts_of(pair))),
+        1 + bool(breakdown.slices),
+    )
+    cells = (
+        [*map(table_code_span, (label, *map(masking.name, row[1:texts]))), *row[texts:]]
+        for label, row in zip(labels, shown, strict=True)
+    )
+    rest = f"\nAnd {len(rows) - len(shown):,} more.\n" * (len(rows) > len(shown))
     title = f"{code_span(masking.name(pair.new.id))} by {code_span(masking.name(field))}"
-    return f"\n**{title}**\n\n{markdown_table(headings, cells, 2)}\n{rest}"
+    remark = f"{_NO_PAIRED_RATE}\n\n" * bool(breakdown.counts)
+    return f"\n**{title}**\n\n{remark}{markdown_table(headings, cells, texts)}\n{rest}"
 
 
-def paired_slices_summary(field: str, slices: Sequence[PairedSlice]) -> Json:
-    return {"field": field, "slices": [{"value": each.label, **difference_summary(each.difference)} for each in slices]}
+def paired_breakdown_summary(field: str, breakdown: PairedBreakdown) -> Json:
+    return {
+        "field": field,
+        "slices": [{"value": each.label, **difference_summary(each.difference)} for each in breakdown.slices],
+        "counts": [{"value": label, **sides_summary(counts)} for label, counts in breakdown.counts],
+    }
 
 
 def _slice_table(field: str, slices: Sequence[Slice]) -> list[str]:
@@ -99,15 +132,20 @@ def _slice_summary(each: Slice) -> Json:
     }
 
 
-def _paired_rows(heading: str, slices: Sequence[PairedSlice]) -> tuple[list[str], list[list[str]]]:
+def _paired_rows(heading: str, breakdown: PairedBreakdown) -> tuple[list[str], list[list[str]]]:
+    if breakdown.counts:
+        has_others = any(count.attempts > count.failures for _, counts in breakdown.counts for count in counts)
+        headings = ["Base failures", "New failures", *["Base attempts", "New attempts"] * has_others]
+        numbers = ((label, (was[1], now[1], was[0], now[0])) for label, (was, now) in breakdown.counts)
+        return [heading, *headings], [[label, *(f"{it:,}" for it in each[: len(headings)])] for label, each in numbers]
     rows = [
         [
             label,
             difference.metric.benchmark,
-            f"{difference.estimate.n:,}",
+            f"{difference.estimate.n:,}" if difference.is_paired else "unpaired",
             *difference_cells(difference),
             difference.judgement or "not judged",
         ]
-        for label, _, difference in slices
+        for label, _, difference in breakdown.slices
     ]
     return [heading, "Benchmark", "Evals", *DIFFERENCE_HEADINGS[2:]], rows

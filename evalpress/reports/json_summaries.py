@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from evalpress.query.comparison import Comparison
 from evalpress.query.figures import Amount, Figures, figures_of
 from evalpress.query.measures.difference import Difference
 from evalpress.query.measures.measure import Measure
-from evalpress.query.pairs import CHANGES, Pair
+from evalpress.query.pairs import CHANGES, Count, Pair
 from evalpress.query.ranking.leaderboards import Placing, Ranking
 from evalpress.query.selection import SelectedExperiment, SelectionWarning
 from evalpress.query.stats import Bounds, Estimate
@@ -67,6 +66,13 @@ def experiment_summary(experiment: SelectedExperiment, warnings: Iterable[Select
     }
 
 
+def without_rates(summary: Json) -> Json:
+    """Of an experiment or a run whose attempts were chosen by their outcome."""
+    empty: Json = dict.fromkeys(("passRate", "passedWithinTries", "examScore"))
+    empty |= {name: {} for name in ("passAtK", "passAllK", "scores", "folders")} | {"measures": []}
+    return {key: empty.get(key, value) for key, value in summary.items()}
+
+
 def measure_summary(measure: Measure, interval: Bounds | None) -> Json:
     low, high = interval or (None, None)
     figures = {"value": measure.value, "stderr": measure.stderr, "low": low, "high": high, "n": measure.n}
@@ -100,6 +106,7 @@ def difference_summary(difference: Difference) -> Json:
         "paired": difference.is_paired,
         "pValue": difference.p_value,
         "judgement": difference.judgement,
+        "detectable": difference.detectable,
     }
 
 
@@ -112,27 +119,30 @@ def skipped_summary(skipped: Skipped) -> Json:
     return {**skipped._asdict(), "path": str(skipped.path)}
 
 
-def comparison_summary(comparison: Comparison) -> Json:
-    return {
-        "judgement": comparison.judgement,
-        "difference": _fields(comparison.difference),
-        "baseRate": comparison.base_rate,
-        "newRate": comparison.new_rate,
-        "pValue": comparison.p_value,
-        "tooFew": comparison.too_few,
-        "leftOut": comparison.left_out,
-        **{_camel(kind): getattr(comparison, kind) for kind in CHANGES},
-    }
-
-
 def pair_summary(pair: Pair) -> Json:
+    rate, changes = pair.pass_rate, pair.comparison
+    base, new = (
+        side and (without_rates(experiment_summary(side)) if pair.counts else experiment_summary(side))
+        for side in (pair.base, pair.new)
+    )
     return {
-        "base": pair.base and experiment_summary(pair.base),
-        "new": experiment_summary(pair.new),
+        "base": base,
+        "new": new,
         "baseDiffersIn": list(pair.base_differs_in),
-        **comparison_summary(pair.comparison),
-        "judgement": pair.judgement or ("not judged" if pair.differences else "within noise"),
+        "judgement": pair.judgement or ("not judged" if pair.differences or pair.counts else "within noise"),
+        "difference": rate and _fields(rate.estimate),
+        "baseRate": rate and rate.base,
+        "newRate": rate and rate.new,
+        "pValue": rate and rate.p_value,
+        "tooFew": rate is None or rate.is_too_few,
+        "leftOut": changes.left_out,
+        **{_camel(kind): getattr(changes, kind) for kind in CHANGES},
+        "newFailures": [each.id for each in pair.breakages.new_failures],
+        "flipping": [each.id for each in pair.breakages.flipping],
+        "renumbered": pair.pairing.moved,
         "differences": list(map(difference_summary, pair.differences)),
+        "pooled": list(map(difference_summary, pair.pooled)),
+        **({"counts": sides_summary(pair.counts)} if pair.counts else {}),
         **({"commits": pair.commits._asdict()} if pair.commits else {}),
         "settings": {name: {"base": base, "new": new} for name, (base, new) in pair.settings.items()},
         "locators": {
@@ -141,6 +151,10 @@ def pair_summary(pair: Pair) -> Json:
             for change in changes
         },
     }
+
+
+def sides_summary(counts: Iterable[Count]) -> Json:
+    return {side: count._asdict() for side, count in zip(("base", "new"), counts, strict=True)}
 
 
 def _fields(figure: Estimate | Amount | None) -> Json | None:

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from evalpress import jsonio
-from evalpress.errors import CorruptFileError
 from evalpress.files import STATE_FOLDER, TEMPORARY_SUFFIX, StrPath, read_bytes
 from evalpress.format import layout
-from evalpress.format.rows import Row, with_question
+from evalpress.format.rows import Row, question_in
 from evalpress.store.attempt_folders import AttemptFolder, DamagedReviewError
 from evalpress.store.snapshot_header import SnapshotHeader
 
@@ -74,16 +73,27 @@ class Snapshot(SnapshotHeader):
     @cached_property
     def rows(self) -> list[Row]:
         """In the order of `attempts`, but without holding their records in memory."""
-        attempts: Iterable[Attempt] = self.__dict__.get("attempts") or self.iter_attempts()
-        return sorted((attempt.row for attempt in attempts), key=lambda row: row[:2])
+        rows = []
+        for attempt in self.__dict__.get("attempts") or self.iter_attempts():
+            rows.append(row := attempt.row)
+            if not row.question and (
+                found := question_in(attempt.record.get("events")) or attempt.artifact_file("events")
+            ):
+                self._questions[row.locator] = found
+        return sorted(rows, key=lambda row: row[:2])
 
     @cached_property
     def asked_rows(self) -> list[Row]:
         """`rows` with the questions that only transcripts have. It reads those, so it is for pairing alone."""
-        if "rows" in self.__dict__ and all(row.question for row in self.rows):
-            return self.rows
-        attempts: Iterable[Attempt] = self.__dict__.get("attempts") or self.iter_attempts()
-        return sorted(map(_asked_row, attempts), key=lambda row: row[:2])
+        rows, questions = self.rows, self._questions
+        return [
+            row._replace(question=_digest(questions[row.locator])) if row.locator in questions else row for row in rows
+        ]
+
+    @cached_property
+    def _questions(self) -> dict[str, str | int]:
+        """By locator, for rows without a question: their transcript's file, or the digest from an inline one."""
+        return {}
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -190,12 +200,11 @@ class Snapshot(SnapshotHeader):
             return malformed(Path(file), error)
 
 
-def _asked_row(attempt: Attempt) -> Row:
-    row = attempt.row
+def _digest(question: str | int) -> int:
     try:
-        return row if row.question else with_question(row, attempt.events())
-    except CorruptFileError:
-        return row
+        return question if isinstance(question, int) else question_in(jsonio.loads(read_bytes(question)))
+    except (OSError, ValueError):  # Whoever shows the transcript reports that.
+        return 0
 
 
 def is_private(path: str) -> bool:

@@ -74,5 +74,4 @@ class RunBuilder:
 
     def _load(self, key: str, masked: Snapshot, step: JobResult) -> BuiltRun:
         built, masked.rows = self.cache.require(step.key, "built"), self.cache.require_rows(step.key)
-        masked.asked_rows = masked.rows
         return BuiltRun(key, masked, built, step.was_cached, step.key)

@@ -48,8 +48,10 @@ def _change(model: SiteModel, pair: Pair) -> Change:
     (benchmark, name, _, unit), (difference, low, high, n) = shown.metric, shown.estimate
     places = wording.places_for(None if low is None or high is None else (high - low) / 2, unit)
     basis = f"on {wording.plural(n, 'eval')}" if shown.is_paired else "from totals"
+    basis = "unpaired" if benchmark in pair.unpaired_benchmarks else basis
     if len(pair.differences) > 1:
-        basis += f", the clearest of {len(pair.differences):,} benchmarks"
+        basis += f", {'the clearest of' if difference else 'like all'} {len(pair.differences):,} benchmarks"
+    own = pair.tries(shown.metric)
     return Change(
         run=model.runs[pair.new.newest.path],
         title=model.leaderboards.contenders[pair.new.id].title,
@@ -62,11 +64,14 @@ def _change(model: SiteModel, pair: Pair) -> Change:
         else "no change",
         judgement=shown.judgement,
         basis=basis,
-        broke=len(pair.comparison.broke),
-        fixed=len(pair.comparison.fixed),
+        broke=sum(name in own for name in pair.comparison.broke),
+        fixed=sum(name in own for name in pair.comparison.fixed),
         commits=pair.commits,
     )
 
 
-def _chance(difference: Difference) -> tuple[float, bool]:
-    return 1 if difference.p_value is None else difference.p_value, difference.base == difference.new
+def _chance(difference: Difference) -> tuple[float, bool, float]:
+    """Holm's correction makes many p-values 1, so ties go by the change against its interval, or else its base."""
+    change, low, high, _ = difference.estimate
+    scale = abs(difference.base) if low is None or high is None else high - low
+    return 1 if difference.p_value is None else difference.p_value, not change, -abs(change) / (scale or 1)

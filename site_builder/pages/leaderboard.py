@@ -240,7 +240,7 @@ def _compare_link(ranking: Ranking, values: Mapping[str, Mapping[str, object]]) 
     top = [each.contender.experiment_id for each in ranking.placings[:2] if each.rank]
     if len(top) < 2 or (values.keys() >= set(top) and values[top[0]].keys().isdisjoint(values[top[1]])):
         return None
-    return f"#/compare?{query(base=experiment_key(top[1]), new=experiment_key(top[0]))}"
+    return f"#/compare?{query(base=experiment_key(top[1]), new=experiment_key(top[0]), benchmark=ranking.benchmark)}"
 
 
 def _matrix_link(

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from evalpress.format.rows import Row
 from evalpress.query.figures import by_eval, values_by_eval
-from evalpress.query.finding.conditions import deciding_attempts, number_in, pair_on
+from evalpress.query.finding.conditions import Where, number_in
+from evalpress.query.finding.outcomes import ValueCount, attempts_of, count_of, values_of_questions
 from evalpress.query.finding.passages import searchable
 from evalpress.query.finding.vocabulary import Value, is_of_run, run_values, values_of
 from evalpress.query.measures.difference import Difference, corrected
@@ -21,6 +22,7 @@ from evalpress.query.pairs import Pair
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.selection import SelectedExperiment
 from evalpress.query.stats import Estimate, mean, sample_of
+from evalpress.store.snapshots import Attempt
 
 NO_VALUE = "(none)"
 _MOST_SINGLE_NUMBERS = 10
@@ -39,6 +41,10 @@ class Buckets:
         names = list(map(searchable, self._edges))
         inner = (f"{low} to < {high}" for low, high in pairwise(names))
         self._ranges = [f"< {names[0]}", *inner, f"≥ {names[-1]}"] if names else []
+
+    @property
+    def is_ranged(self) -> bool:
+        return bool(self._edges)
 
     def labels(self, values: Sequence[Value]) -> set[str]:
         if self._edges:
@@ -69,6 +75,26 @@ class PairedSlice(NamedTuple):
     difference: Difference
 
 
+class PairedBreakdown(NamedTuple):
+    """It has slices, or else counts."""
+
+    slices: Sequence[PairedSlice] = ()
+    counts: Sequence[ValueCount] = ()
+
+
+def value_counts(sides: Sequence[Sequence[Attempt]], field: str) -> list[ValueCount]:
+    """The values with the most failures first, but ranges in their order. Passes without the field are left out."""
+    values = [[(each, values_of(each, field)) for each in side] for side in sides]
+    buckets = Buckets(value for side in values for _, found in side for value in found)
+    members: defaultdict[str, list[list[Attempt]]] = defaultdict(lambda: [[] for _ in sides])
+    for at, side in enumerate(values):
+        for attempt, found in side:
+            for label in buckets.labels(found) if found or attempt.outcome != "passed" else ():
+                members[label][at].append(attempt)
+    counts = [ValueCount(label, list(map(count_of, members[label]))) for label in sorted(members, key=buckets.order)]
+    return counts if buckets.is_ranged else sorted(counts, key=lambda each: -sum(it.failures for it in each.counts))
+
+
 def slices_of(leaderboards: Leaderboards, field: str, step: StepChoice = "last") -> list[Slice]:
     """By benchmark and value, and within those in the leaderboard's order."""
     experiments = leaderboards.selection.experiments
@@ -91,19 +117,25 @@ def slices_of(leaderboards: Leaderboards, field: str, step: StepChoice = "last")
     return slices
 
 
-def paired_slices(pair: Pair, field: str) -> list[PairedSlice]:
-    """An eval's first attempt that has the field decides its slice. The p-values are corrected for their number."""
-    values: dict[str, list[Value]] = {}
-    for attempt in deciding_attempts(pair):
-        values[attempt.id] = values.get(attempt.id) or values_of(attempt, field)
-    buckets, evals = Buckets(value for each in values.values() for value in each), defaultdict(set)
-    for name, found in values.items():
-        for label in buckets.labels(found):
-            evals[label].add(name)
-    parts = {label: pair_on(pair, evals[label]) for label in sorted(evals, key=buckets.order)}
-    if is_of_run(field) and not pair.new.rows:
-        own = run_values(pair.new.newest, field)
-        parts = dict.fromkeys(sorted(Buckets(own).labels(own)), pair)
+def paired_breakdown(pair: Pair, field: str, where: Where) -> PairedBreakdown:
+    """`pair` is what `where` has left. The p-values are corrected for their number."""
+    whole = pair.whole or pair
+    if pair.counts or (values := values_of_questions(whole, field)) is None:
+        chosen = where.only(lambda name: not is_of_run(name) and values_of_questions(whole, name) is None)
+        return PairedBreakdown(counts=value_counts([[*filter(chosen.keeps, it)] for it in attempts_of(pair)], field))
+    keys = {
+        *(pair.pairing.key(row.id) for row in (pair.base.rows if pair.base else ())),
+        *(row.id for row in pair.new.rows),
+    }
+    buckets, evals = Buckets(value for key in keys for value in values[key]), defaultdict(set)
+    for key in keys:
+        for label in buckets.labels(values[key]):
+            evals[label].add(key)
+    parts = {label: pair.on(evals[label]) for label in sorted(evals, key=buckets.order)}
+    if is_of_run(field) and pair.base and not (pair.new.rows and pair.base.rows):
+        was, now = (run_values(side.newest, field) for side in (pair.base, pair.new))
+        is_shared = not (was and now) or set(was) == set(now)
+        parts = dict.fromkeys(sorted(Buckets(now or was).labels(now or was)), pair) if is_shared else {}
     slices = [
         (label, difference)
         for whole in pair.differences
@@ -111,7 +143,9 @@ def paired_slices(pair: Pair, field: str) -> list[PairedSlice]:
         if (difference := part.difference(whole.metric.benchmark, whole.metric.name))
     ]
     differences = corrected([difference for _, difference in slices])
-    return [PairedSlice(label, pair.new.id, each) for (label, _), each in zip(slices, differences, strict=True)]
+    return PairedBreakdown(
+        [PairedSlice(label, pair.new.id, each) for (label, _), each in zip(slices, differences, strict=True)]
+    )
 
 
 def _of_totals(experiment: SelectedExperiment, metric: Metric, field: str, buckets: Buckets) -> Iterator[Slice]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from evalpress import wording
 from evalpress.errors import EvalpressError
+from evalpress.query.finding.outcomes import attempts_of, count_of, is_of_outcome, values_of_questions
 from evalpress.query.finding.passages import searchable
 from evalpress.query.finding.vocabulary import LABEL, Value, Vocabulary, is_of_run, run_values, values_of
 from evalpress.query.former_names import heirs_in
@@ -118,12 +119,36 @@ class Where:
         found = map(self.experiment, selection.experiments.values())
         return Selection({each.id: each for each in found if each}) if self else selection
 
+    def only(self, is_kept: Callable[[str], bool]) -> "Where":
+        """The conditions on some fields."""
+        fields = set(filter(is_kept, {each.field for each in self.conditions}))
+        return Where([each for each in self.conditions if each.field in fields])
+
+    def of_outcome(self, selection: Selection) -> "Where":
+        """The conditions whose slice can have no rate."""
+        return self.only(lambda field: is_of_outcome(field, (it.attempts() for it in selection.experiments.values())))
+
     def pair(self, pair: Pair) -> Pair | None:
-        """Whole evals, so that both sides keep the same ones."""
-        if self.is_of_runs and self.experiment(pair.new) is pair.new:
+        """Whole runs and whole evals, by one rule for both sides. Conditions on the outcome give counts."""
+        if (narrowed := self.only(is_of_run)._runs_of(pair)) is None or self.is_of_runs:
+            return narrowed
+        pair = narrowed
+        values = {
+            field: values_of_questions(pair, field)
+            for field in {it.field for it in self.only(_is_of_attempt).conditions}
+        }
+        known = {field: each for field, each in values.items() if each is not None}
+        of_questions, of_outcome = self.only(known.__contains__), self.only((values.keys() - known).__contains__)
+        if known:
+            keys = {key for key in next(iter(known.values())) if of_questions._holds(partial(_value_at, known, key))}
+            if not keys:
+                return None
+            pair = pair.on(keys)
+        if not of_outcome:
             return pair
-        evals = {attempt.id for attempt in deciding_attempts(pair) if self.keeps(attempt)}
-        return pair_on(pair, evals) if evals else None
+        base, new = ([each for each in side if of_outcome.keeps(each)] for side in attempts_of(pair))
+        keys = {*(pair.pairing.key(each.id) for each in base), *(each.id for each in new)}
+        return replace(pair.on(keys), counts=(count_of(base), count_of(new))) if keys else None
 
     def nothing_kept(self, attempts: Iterable[Attempt], runs: Iterable[Snapshot]) -> str:
         """Says so, with the values that the first field does have."""
@@ -134,6 +159,13 @@ class Where:
         there = sorted({searchable(value)[:40] for values in own for value in values})
         values = f" {field} is {wording.some(there, 8)}." if there else ""
         return f"No {'run' if field.startswith(LABEL) else 'attempt'} has {self}.{values}"
+
+    def _runs_of(self, pair: Pair) -> Pair | None:
+        """A side that has no such run stays whole, so that a condition can choose among pairs."""
+        if not self:
+            return pair
+        base, new = pair.base and self._whole_runs(pair.base), self._whole_runs(pair.new)
+        return replace(pair, base=base or pair.base, new=new or pair.new) if base or new else None
 
     def _whole_runs(self, experiment: SelectedExperiment) -> SelectedExperiment | None:
         parts = [part for part in experiment.parts if self.keeps_run(part.snapshot)]
@@ -155,14 +187,9 @@ class Where:
         return all(any(each.holds(values(each.field)) for each in group) for group in self._groups())
 
 
-def deciding_attempts(pair: Pair) -> list[Attempt]:
-    """The new run's, and the base's for the evals that only it has. An older run may lack a field altogether."""
-    new = list(pair.new.attempts())
-    ran = {attempt.id for attempt in new}
-    return new + [attempt for attempt in (pair.base.attempts() if pair.base else ()) if attempt.id not in ran]
+def _is_of_attempt(field: str) -> bool:
+    return not is_of_run(field)
 
 
-def pair_on(pair: Pair, evals: set[str]) -> Pair:
-    base, new = (side and side.only(lambda _, row: row.id in evals) for side in (pair.base, pair.new))
-    assert new
-    return replace(pair, base=base, new=new)
+def _value_at(values: dict[str, dict[str, list[Value]]], key: str, field: str) -> list[Value]:
+    return values[field][key]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 from evalpress.query import stats
@@ -12,6 +13,8 @@ from evalpress.query.stats import Estimate
 
 Judgement = Literal["better", "worse", "within noise"]
 EvalValues = Mapping[str, Sequence[float]]
+_Z_POWER = 0.8416212335729143
+"""For a test that sees a change four times in five."""
 
 
 class Difference(NamedTuple):
@@ -23,6 +26,22 @@ class Difference(NamedTuple):
     p_value: float | None
     """None for totals without standard errors. Where there are several differences, it is corrected for that."""
     is_too_few: bool = False
+    step: float = 0
+    """What one eval moves a rate by, where each has one pass or fail a side."""
+    tests: int = 1
+    """How many the p-value is corrected for."""
+
+    @property
+    def detectable(self) -> float | None:
+        """About the smallest true change that the test would see four times in five."""
+        _, low, high, _ = self.estimate
+        if low is None or high is None or self.is_too_few:
+            return None
+        z = NormalDist().inv_cdf(1 - stats.SIGNIFICANCE / self.tests / 2)
+        # However little noise there is, McNemar's test needs six evals to change, and one more as the tests double.
+        least = self.step * (8 + 1.2 * math.log2(self.tests))
+        size = max(least, (z + _Z_POWER) * (high - low) / 2 / stats.Z_95)
+        return min(size, 1) if self.metric.unit in ("rate", "fraction") else size
 
     @property
     def is_paired(self) -> bool:
@@ -53,7 +72,10 @@ def paired_difference(metric: Metric, base: EvalValues, new: EvalValues) -> Diff
     )
     sample = stats.sample_of([now - was for was, now in zip(before, after, strict=True)])._replace(is_signed=True)
     estimate = sample.estimate((-1, 1) if metric.unit in ("rate", "fraction") else None)
-    return Difference(metric, stats.mean(before), stats.mean(after), estimate, permutation_p(evals), is_too_few(evals))
+    is_binary = metric.unit == "rate" and all(len(was) == len(now) == 1 for was, now in evals)
+    step = 1 / len(evals) if is_binary and {*before, *after} <= {0, 1} else 0
+    test = permutation_p(evals), is_too_few(evals), step
+    return Difference(metric, stats.mean(before), stats.mean(after), estimate, *test)
 
 
 def unpaired_difference(metric: Metric, base: Measure, new: Measure) -> Difference:
@@ -70,8 +92,12 @@ def unpaired_difference(metric: Metric, base: Measure, new: Measure) -> Differen
 
 def corrected(differences: Sequence[Difference]) -> list[Difference]:
     """For one verdict that rests on all of them."""
-    p_values = iter(stats.holm([each.p_value for each in differences if each.p_value is not None]))
-    return [each if each.p_value is None else each._replace(p_value=next(p_values)) for each in differences]
+    tested = [each.p_value for each in differences if each.p_value is not None]
+    p_values = iter(stats.holm(tested))
+    return [
+        each if each.p_value is None else each._replace(p_value=next(p_values), tests=len(tested))
+        for each in differences
+    ]
 
 
 def overall(differences: Sequence[Difference]) -> Judgement | None:

@@ -66,7 +66,7 @@ def _blocks(pair: Pair, base_url: str | None, masking: ReportMasking, full: bool
         listed = [[*(table_code_span(masking.name(name)) for name in row[:2]), *row[2:]] for row in rows[:most]]
         yield markdown_table(DIFFERENCE_HEADINGS, listed, 2)
         yield f"And {len(rows) - len(listed):,} more." * (len(rows) > len(listed))
-    yield _table(pair, masking)
+    yield "" if pair.counts else _table(pair, masking)
     if settings := list(_settings(pair, masking)):
         yield "**Settings that differ**"
         yield "\n".join(settings)

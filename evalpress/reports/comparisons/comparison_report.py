@@ -22,7 +22,7 @@ _COLOURS = {"Better": "green", "Worse": "red"}
 
 def comparison_report(pair: Pair, base_url: str | None, *, full: bool) -> str:
     sides, word = sides_of(pair), headline(pair)
-    rows = [*figure_rows(list(sides.values())).items(), *score_rows(list(sides.values())).items()]
+    rows = [] if pair.counts else [*figure_rows([*sides.values()]).items(), *score_rows([*sides.values()]).items()]
     settings = {name: " → ".join(line(value) or "(not set)" for value in both) for name, both in pair.settings.items()}
     lines = [
         f"{style(word, fg=_COLOURS.get(word), bold=True)}  {bold(pair.new.id)}",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalpress import wording
 from evalpress.format.rows import Row
-from evalpress.query.comparison import Comparison
+from evalpress.query.comparison import VerdictChanges
 from evalpress.query.figures import tally
 from evalpress.query.measure_names import PASS_RATE
 from evalpress.query.measures.difference import Difference
@@ -16,7 +16,6 @@ from evalpress.reports import leaderboard_table
 from evalpress.reports.tables import short_name
 
 _HEADINGS = {
-    "broke": "Broke",
     "worsened": "Passed less often",
     "now_errored": "Failed before, errored now",
     "now_failed": "Errored before, failed now",
@@ -43,6 +42,8 @@ class ChangedEval(NamedTuple):
 def headline(pair: Pair) -> str:
     if pair.base is None:
         return "First run"
+    if pair.counts:
+        return "Counted"
     return (pair.judgement or "not judged").capitalize() if pair.differences else "Not comparable"
 
 
@@ -50,15 +51,56 @@ def explanation(pair: Pair, quoted: Callable[[str], str] = short_name) -> list[s
     """Sentences, in which `quoted` spells the users' text."""
     labels = ", ".join(map(quoted, pair.base_differs_in))
     stand_in = f"It has no earlier run of its own, so its base is the newest run that differs only in {labels}."
-    return [stand_in] * bool(labels) + _outcome(pair, quoted)
+    pooled = [f"Pooled slice, {pooled_sentence(each, quoted)}" for each in pair.pooled]
+    return [stand_in] * bool(labels) + _outcome(pair, quoted) + pooled + _pairing(pair, quoted)
+
+
+def pooled_sentence(difference: Difference, quoted: Callable[[str], str] = short_name) -> str:
+    figures = _figures(difference, f"on {wording.plural(difference.estimate.n, 'shared eval')}", quoted)
+    return " ".join([f"{difference.judgement or 'not judged'}: {figures}", *_reach([difference])])
+
+
+def _pairing(pair: Pair, quoted: Callable[[str], str]) -> list[str]:
+    moved, unpaired = pair.pairing.moved, pair.unpaired_benchmarks
+    where = f" of {wording.some(list(map(quoted, unpaired)))}" if len(pair.benchmarks) > 1 else ""
+    remarks = {
+        f"The runs have other questions under the same ids{where}, so the test is unpaired.": unpaired,
+        f"Paired by the question's text, under another id: {wording.plural(moved, 'eval')}.": moved,
+    }
+    return [remark for remark, holds in remarks.items() if holds]
+
+
+def _reach(differences: Sequence[Difference]) -> list[str]:
+    """How large a change would have shown, if none did."""
+    if any(each.judgement not in ("within noise", None) for each in differences):
+        return []
+    seen = [(each.metric.unit, size) for each in differences if each.judgement and (size := each.detectable)]
+    if not seen:
+        return []
+    unit = Counter(unit for unit, _ in seen).most_common(1)[0][0]
+    sizes = [size for each, size in seen if each == unit]
+    ends = dict.fromkeys(wording.change(size, unit).lstrip("+") for size in (min(sizes), max(sizes)))
+    amount = " to ".join(ends) + " points" * (unit == "rate")
+    return [f"It could have seen a change of about {amount}{', depending on the benchmark' * (len(ends) > 1)}."]
+
+
+def _figures(difference: Difference, basis: str, quoted: Callable[[str], str]) -> str:
+    metric, (base, new, change, interval, p_value) = difference.metric, difference_cells(difference)
+    name = "" if metric.name == PASS_RATE else f"{quoted(metric.name)} "
+    test = "; ".join(filter(None, (interval and f"95% interval {interval}", p_value)))
+    return f"{name}{base} → {new} {basis}: {change}{' points' * (metric.unit == 'rate')}{test and f' ({test})'}."
 
 
 def _outcome(pair: Pair, quoted: Callable[[str], str]) -> list[str]:
     if pair.base is None:
         return ["There is no earlier run to compare it with."]
+    if pair.counts:
+        (base, base_failures), (new, new_failures) = pair.counts
+        sizes = f"{base:,} → {wording.plural(new, 'attempt')}, of which {base_failures:,} → {new_failures:,} failed."
+        return [sizes, "They are chosen by how they went, so they have no rate or test."]
     if pair.are_different_benchmarks:
         return ["They are runs of different benchmarks. If their evals are the same, add --same-benchmark."]
-    differences, left_out = pair.differences, _left_out(pair.comparison) if pair.comparison.difference else []
+    differences, left_out = pair.differences, _left_out(pair.comparison) if pair.comparison.graded else []
     if not differences:
         has_verdicts = pair.base.figures.pass_rate or pair.new.figures.pass_rate
         cause = (
@@ -70,24 +112,22 @@ def _outcome(pair: Pair, quoted: Callable[[str], str]) -> list[str]:
     if len(differences) > 1:
         counts = Counter[str](each.judgement or "not judged" for each in differences)
         listed = ", ".join(f"{counts[word]:,} {word}" for word in _JUDGEMENTS if counts[word])
-        return [f"{len(differences):,} benchmarks: {listed}. The p-values have Holm's correction.", *left_out]
+        return [
+            f"{len(differences):,} benchmarks: {listed}. The p-values have Holm's correction.",
+            *_reach(differences),
+            *left_out,
+        ]
     (difference,) = differences
-    metric, (base, new, change, interval, p_value) = difference.metric, difference_cells(difference)
-    name = "" if metric.name == PASS_RATE else f"{quoted(metric.name)} "
-    basis = (
-        f"on {wording.plural(difference.estimate.n, 'shared eval')}"
-        if difference.is_paired
-        else "from totals, unpaired"
-    )
-    test = "; ".join(filter(None, (interval and f"95% interval {interval}", p_value)))
+    metric, unpaired = difference.metric, "unpaired" if pair.unpaired_benchmarks else "from totals, unpaired"
+    basis = f"on {wording.plural(difference.estimate.n, 'shared eval')}" if difference.is_paired else unpaired
     remarks = {
         "That is too few evals to tell a change from noise.": difference.is_too_few,
         "Without standard errors, it cannot be told from noise.": difference.p_value is None,
         "It is not known whether higher is better.": not metric.direction,
         "Lower is better.": metric.direction == "lower",
     }
-    figures = f"{name}{base} → {new} {basis}: {change}{' points' * (metric.unit == 'rate')}{test and f' ({test})'}."
-    return [figures, *(remark for remark, holds in remarks.items() if holds), *left_out]
+    holding = [remark for remark, holds in remarks.items() if holds]
+    return [_figures(difference, basis, quoted), *holding, *_reach(differences), *left_out]
 
 
 def difference_rows(pair: Pair) -> list[list[str]]:
@@ -159,6 +199,10 @@ def findings(pair: Pair) -> Iterator[tuple[str, list[ChangedEval]]]:
         values = " → ".join(wording.figure(value, metric.unit) for value in (was, now))
         moved[heading].append(ChangedEval(change.new[0], change.base[0], values))
     yield from ((f"{heading} ({len(found):,})", found) for heading, found in moved.items() if found)
+    headings = ("Always passed before, always fail now", "Broke", "Broke, but flip anyway")
+    for heading, broke in zip(headings, pair.breakages, strict=True):
+        if broke:
+            yield f"{heading} ({len(broke):,})", [_finding(change, "broke") for change in broke]
     for kind, heading in _HEADINGS.items() if pair.base and not pair.are_different_benchmarks else ():
         if changes := pair.changes[kind]:
             yield f"{heading} ({len(changes):,})", [_finding(change, kind) for change in changes]
@@ -176,7 +220,7 @@ def _finding(change: EvalChange, kind: str) -> ChangedEval:
     )
 
 
-def _left_out(comparison: Comparison) -> list[str]:
+def _left_out(comparison: VerdictChanges) -> list[str]:
     counts = {"new": comparison.added, "missing": comparison.missing, "not graded in both": comparison.not_graded}
     listed = ", ".join(f"{len(evals):,} {name}" for name, evals in counts.items() if evals)
     return [f"{wording.plural(comparison.left_out, 'eval')} left out: {listed}."] if listed else []

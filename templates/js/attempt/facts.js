@@ -53,7 +53,11 @@ function otherTries(attempt) {
         { href: sideLink(locator, contrast.locator) },
         `Beside attempt ${contrast.attempt} (${contrast.outcome})`,
       ),
-    el("a", { href: viewLink("eval", { group: groupOf(attempt), id }) }, "Across experiments and time"),
+    el(
+      "a",
+      { href: viewLink("eval", { group: groupOf(attempt), id, run: attempt.snapshot.key }) },
+      "Across experiments and time",
+    ),
   );
 }
 

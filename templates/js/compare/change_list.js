@@ -11,7 +11,7 @@ import { evalRate, tellingTry } from "../statistics/tries.js";
 import { searchControl, wordMatcher } from "../widgets/controls.js";
 import { listedChanges, movedScores } from "./eval_changes.js";
 
-/** @import { Panel } from "../base/types.js" */
+/** @import { Panel, Row } from "../base/types.js" */
 /** @import { Column } from "../lists/cells.js" */
 /** @import { Pair } from "./pair.js" */
 
@@ -20,7 +20,9 @@ const CHANGE_NAMES = {
   got_worse: "Got worse",
   got_better: "Got better",
   moved: "Changed",
+  new_failures: "Always passed before, always fail now",
   broke: "Broke",
+  flipping: "Broke, but flip anyway",
   fixed: "Fixed",
   worsened: "Passed less often",
   improved: "Passed more often",
@@ -32,10 +34,10 @@ const CHANGE_NAMES = {
   other: "Other changes",
 };
 
-/** @param {Pair} pair @returns {Panel} */
-export function changeList(pair) {
+/** @param {Pair} pair @param {Map<string, Row[]>} history @returns {Panel} */
+export function changeList(pair, history) {
   const { before, after } = pair;
-  const changes = listedChanges(pair);
+  const changes = listedChanges(pair, history);
   const kinds = Object.keys(CHANGE_NAMES).filter((kind) => changes[kind]?.length);
   const [first] = kinds;
   if (!first) return { node: el("p", "empty", "Every eval has the same result in both.") };
@@ -71,7 +73,13 @@ export function changeList(pair) {
       className: "c-eval",
       value: ({ id }) => id,
       cell: ({ id, was, now }) =>
-        evalCell("td", (now.length ? pair.next : pair.base).group, id, was.length ? pair.base.group : undefined),
+        evalCell(
+          "td",
+          (now.length ? pair.next : pair.base).group,
+          (now[0] ?? was[0])?.id ?? id,
+          was.length ? pair.base.group : undefined,
+          (now[0] ?? was[0])?.source.key,
+        ),
     },
     marksColumn("base", "Base", ({ was }) => was),
     marksColumn("new", "New", ({ now }) => now),

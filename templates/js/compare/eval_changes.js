@@ -46,9 +46,24 @@ function haveSameOutcomes(was, now) {
   return OUTCOMES.every((outcome) => share(was, outcome) === share(now, outcome));
 }
 
-/** Every eval whose result is not the same in both, under at least one heading. @param {Pair} pair */
-export function listedChanges({ before, after, metricOfEval }) {
+/** What repeats and earlier runs say of an eval that broke. @param {Row[]} was With its earlier runs' attempts. @param {Row[]} now */
+function kindOfBreakage(was, now) {
+  // A carried attempt is in several runs, under one locator.
+  const passes = valuesOf([...new Map(was.map((row) => [row.locator, row])).values()], "pass_rate");
+  return passes.includes(0)
+    ? "flipping"
+    : passes.length + valuesOf(now, "pass_rate").length > 2
+      ? "new_failures"
+      : "broke";
+}
+
+/** Every eval whose result is not the same in both, under at least one heading. @param {Pair} pair @param {Map<string, Row[]>} history By the base's ids. */
+export function listedChanges({ before, after, metricOfEval }, history) {
   const changes = verdictChanges(before, after);
+  for (const id of changes.broke?.splice(0) ?? []) {
+    const was = before.get(id) ?? [];
+    (changes[kindOfBreakage([...(history.get(was[0]?.id ?? id) ?? []), ...was], after.get(id) ?? [])] ??= []).push(id);
+  }
   changes.not_graded = (changes.not_graded ?? []).filter(
     (id) => !haveSameOutcomes(before.get(id) ?? [], after.get(id) ?? []),
   );

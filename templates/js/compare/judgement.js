@@ -3,7 +3,7 @@
 import { countBy } from "../base/collections.js";
 import { el, svg } from "../base/dom.js";
 import { capitalized, change, figure, fixed, placesFor, plural } from "../base/wording.js";
-import { judgementOf, JUDGEMENTS, overall } from "../statistics/difference.js";
+import { detectable, judgementOf, JUDGEMENTS, overall } from "../statistics/difference.js";
 
 /** @import { Difference } from "../statistics/difference.js" */
 /** @import { Pair } from "./pair.js" */
@@ -48,17 +48,59 @@ function differenceChart({ metric, estimate: { mean: centre, low, high } }) {
   );
 }
 
-/** @param {Difference} difference @param {number} evals How many either side has. */
-function oneDifference(difference, evals) {
+/** How large a change would have shown, if none did. @param {Difference[]} differences */
+function reach(differences) {
+  const tested = differences.filter(({ pValue }) => pValue !== null);
+  if (tested.some((each) => judgementOf(each) !== "within noise")) return "";
+  const byUnit = Map.groupBy(tested.filter(detectable), ({ metric }) => metric.unit);
+  const [unit, own] = [...byUnit].sort((a, b) => b[1].length - a[1].length)[0] ?? ["", []];
+  if (!own.length) return "";
+  const sizes = own.map((each) => detectable(each) ?? 0);
+  const ends = new Set([Math.min(...sizes), Math.max(...sizes)].map((size) => change(size, unit).replace("+", "")));
+  const amount = [...ends].join(" to ") + (unit === "rate" ? " points" : "");
+  return `It could have seen a change of about ${amount}${ends.size > 1 ? ", depending on the benchmark" : ""}.`;
+}
+
+/** @param {Difference} difference */
+function pooledLine(difference) {
+  const [{ metric, estimate }, words] = [difference, differenceWords(difference)];
+  const size = `${words.change}${metric.unit === "rate" ? " points" : ""}`;
+  const test = [words.interval && `95% interval ${words.interval}`, words.test].filter(Boolean).join("; ");
+  const figures = `${metric.label} ${words.base} → ${words.next} on ${plural(estimate.n, "shared eval")}`;
+  return el(
+    "p",
+    {},
+    el("b", {}, `Pooled slice, ${judgementOf(difference)}`),
+    `: ${figures}: ${size} (${test}). ${reach([difference])}`,
+  );
+}
+
+/** @param {Pair} pair */
+function pairingNote({ moved, unpaired, differences }) {
+  const where = differences.length > 1 ? ` of ${unpaired.join(", ")}` : "";
+  const notes = [
+    unpaired.length > 0 && `The runs have other questions under the same ids${where}, so the test is unpaired.`,
+    moved > 0 && `Paired by the question's text, under another id: ${plural(moved, "eval")}.`,
+  ].filter(Boolean);
+  return notes.length > 0 && el("p", "faint", notes.join(" "));
+}
+
+/** @param {Difference} difference @param {number} evals How many either side has. @param {boolean} hasAttempts */
+function oneDifference(difference, evals, hasAttempts) {
   const [{ metric, estimate, pValue, isTooFew }, words] = [difference, differenceWords(difference)];
   const leftOut = evals > estimate.n ? `; ${fixed(evals - estimate.n, 0)} left out` : "";
-  const basis = estimate.n ? `on ${plural(estimate.n, "shared eval")}${leftOut}` : "from totals, unpaired";
+  const basis = estimate.n
+    ? `on ${plural(estimate.n, "shared eval")}${leftOut}`
+    : hasAttempts
+      ? "unpaired"
+      : "from totals, unpaired";
   const notes = [
     `${metric.label} ${words.base} → ${words.next} ${basis}${words.test && ` (${words.test})`}.`,
     isTooFew && "That is too few evals to tell a change from noise.",
     pValue === null && "Without standard errors, it cannot be told from noise.",
     !metric.sign && "It is not known whether higher is better.",
     metric.sign < 0 && "Lower is better.",
+    reach([difference]),
   ];
   const size = el("b", {}, words.change, metric.unit === "rate" && " points");
   return [
@@ -75,20 +117,25 @@ function manyDifferences(differences) {
   );
   return [
     el("p", {}, el("b", {}, plural(differences.length, "benchmark")), `: ${listed.join(", ")}`),
-    el("p", "faint", "Worse on any benchmark counts as worse. The p-values have Holm's correction."),
+    el(
+      "p",
+      "faint",
+      `Worse on any benchmark counts as worse. The p-values have Holm's correction. ${reach(differences)}`.trim(),
+    ),
   ];
 }
 
 /** @param {Pair} pair */
-export function judgementBox({ differences, before, after }) {
-  const [judgement, only] = [overall(differences), differences.length === 1 && differences[0]];
+export function judgementBox(pair) {
+  const { differences, pooled, before, after } = pair;
+  const [judgement, only] = [overall([...differences, ...pooled]), differences.length === 1 && differences[0]];
   const body = only
-    ? oneDifference(only, new Set([...before.keys(), ...after.keys()]).size)
+    ? oneDifference(only, new Set([...before.keys(), ...after.keys()]).size, pair.unpaired.length > 0)
     : manyDifferences(differences);
   return el(
     "div",
     `judgement ${toneOf(judgement)}`,
-    el("div", {}, el("h2", {}, capitalized(judgement)), body),
+    el("div", {}, el("h2", {}, capitalized(judgement)), body, pooled.map(pooledLine), pairingNote(pair)),
     only && differenceChart(only),
   );
 }

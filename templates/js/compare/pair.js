@@ -8,7 +8,7 @@ import { mean, standardError } from "../statistics/estimates.js";
 /** @import { Tries } from "../statistics/permutation.js" */
 /** @import { Results, Side } from "./sides.js" */
 
-/** @typedef {{measure: string | null, benchmark: string | null, isOneBenchmark: boolean}} Focus Null for the headline, and for all. */
+/** @typedef {{measure: string | null, benchmark: string | null, isSlice?: boolean}} Focus Null for the headline, and for all. */
 
 /** @param {Results} results @param {Metric[]} metrics */
 function metricsIn({ evals, totals }, metrics) {
@@ -30,10 +30,10 @@ function measureOf({ evals, totals }, { name, isPooled }) {
 }
 
 /** Paired where both have attempts, else from the totals. @param {Results} base @param {Results} next @param {Metric} metric */
-function differenceOf(base, next, metric) {
+export function differenceOf(base, next, metric) {
   const [was, now] = [measureOf(base, metric), measureOf(next, metric)];
   if (!was || !now) return null;
-  if (!was.values || !now.values) return unpairedDifference(metric, was, now);
+  if (!was.values || !now.values || base.isUnpaired) return unpairedDifference(metric, was, now);
   const evals = [...now.values].map(([id, values]) => /** @type {Tries} */ ([was.values.get(id) ?? [], values]));
   return pairedDifference(
     metric,
@@ -50,14 +50,23 @@ function metricsOf(benchmark, base, next, measure) {
   return { shared, metric: named ?? others.find((metric) => metric.sign) ?? others[0] };
 }
 
-/** @param {Side} base @param {Side} next @param {Map<string, Benchmark>} known @param {Focus} focus */
+/**
+ * One test over all the paired evals, for each measure.
+ * @param {{benchmark: string, metric: Metric}[]} paired @param {Map<string, Row[]>} before @param {Side} next
+ */
+function pooledDifferences(paired, before, next) {
+  const measures = Map.groupBy(paired, ({ metric }) => `${metric.sign} ${metric.unit} ${metric.name}`);
+  const pooled = [...measures.values()].flatMap((own) => {
+    const { metric } = /** @type {(typeof own)[0]} */ (own[0]);
+    const now = new Map(own.flatMap(({ benchmark }) => [...(next.benchmarks.get(benchmark)?.evals ?? [])]));
+    return differenceOf({ evals: before, totals: [] }, { evals: now, totals: [] }, metric) ?? [];
+  });
+  return corrected(pooled);
+}
+
+/** @param {Side} base Aligned with `next`. @param {Side} next @param {Map<string, Benchmark>} known @param {Focus} focus */
 export function pairOf(base, next, known, focus) {
-  const earlier = new Map(
-    [...base.benchmarks].map(([name, results]) => [
-      focus.isOneBenchmark && name === base.group ? next.group : name,
-      results,
-    ]),
-  );
+  const earlier = base.benchmarks;
   const sharedBenchmarks = [...next.benchmarks.keys()].filter((name) => earlier.has(name)).sort();
   const isInFocus = (/** @type {string} */ name) => name === (focus.benchmark ?? name);
   /** @type {Map<string, Metric>} */
@@ -74,14 +83,26 @@ export function pairOf(base, next, known, focus) {
       metricOfEval.set(id, metric);
     return { ...difference, benchmark, title: known.get(benchmark)?.title ?? benchmark };
   });
-  /** @param {Map<string, Results>} benchmarks @returns {Map<string, Row[]>} */
-  const evalsOf = (benchmarks) =>
-    new Map([...benchmarks].flatMap(([name, { evals }]) => (isInFocus(name) ? [...evals] : [])));
+  const inFocus = [...earlier].filter(([name]) => isInFocus(name));
+  /** Questions that could not be matched are not known to be new or missing. @param {Side} side @param {Side} other */
+  const evalsOf = (side, other) =>
+    new Map(
+      [...side.benchmarks].flatMap(([name, { evals }]) => {
+        const isKnown = (/** @type {string} */ id) =>
+          !earlier.get(name)?.isUnpaired || other.benchmarks.get(name)?.evals.has(id);
+        return isInFocus(name) ? [...evals].filter(([id]) => isKnown(id)) : [];
+      }),
+    );
+  const [before, after] = [evalsOf(base, next), evalsOf(next, base)];
+  const paired = differences.filter(({ estimate }) => estimate.n);
   return {
     base,
     next,
-    before: evalsOf(earlier),
-    after: evalsOf(next.benchmarks),
+    before,
+    after,
+    moved: inFocus.reduce((sum, [, { moved = 0 }]) => sum + moved, 0),
+    unpaired: inFocus.filter(([, { isUnpaired }]) => isUnpaired).map(([name]) => known.get(name)?.title ?? name),
+    pooled: focus.isSlice && paired.length > 1 ? pooledDifferences(paired, before, next) : [],
     sharedBenchmarks,
     sharedMetrics: [...sharedMetrics.values()],
     areDifferentBenchmarks: earlier.size > 0 && next.benchmarks.size > 0 && !sharedBenchmarks.length,

@@ -4,14 +4,18 @@ import { loadTotals } from "../data/catalogue.js";
 import { benchmarkOf } from "../data/measures.js";
 import { loadPack } from "../data/packs.js";
 import { loadEvals } from "../data/rows.js";
+import { alignedWith, askedIn, match } from "../data/same_questions.js";
 import { mean, standardError, tCritical, Z_95 } from "../statistics/estimates.js";
 import { PREVIOUS } from "./choices.js";
 
 /** @import { Row, Total } from "../base/types.js" */
 /** @import { Choice } from "./choices.js" */
 
-/** @typedef {{evals: Map<string, Row[]>, totals: Total[]}} Results A side's on one benchmark. */
+/** @typedef {{evals: Map<string, Row[]>, totals: Total[], moved?: number, isUnpaired?: boolean}} Results A side's on one benchmark. */
 /** @typedef {{group: string, benchmarks: Map<string, Results>}} Side */
+
+/** How many runs before the base show whether an eval flips anyway. */
+const RECENT_RUNS = 5;
 
 /** @param {Choice} choice @param {Choice} other @returns {Promise<Side>} */
 export async function loadSide(choice, other) {
@@ -21,11 +25,12 @@ export async function loadSide(choice, other) {
     loadTotals(choice.totalSources),
     choice.key === PREVIOUS && other.run.evals ? evalsMeant(other) : null,
   ]);
+  const asked = ran && match(askedIn([...evals.values()].flat()), ran.asked).partners;
   /** @type {Map<string, Results>} */
   const benchmarks = new Map([...totals].map(([name, own]) => [name, { evals: new Map(), totals: own }]));
   const givers = new Set();
   for (const [id, tries] of evals) {
-    if (ran && !ran.has(id)) continue;
+    if (ran && !ran.ids.has(id) && !asked?.has(id)) continue;
     const name = benchmarkOf(id, group, (task) => totals.has(task));
     if (!benchmarks.has(name)) benchmarks.set(name, { evals: new Map(), totals: [] });
     benchmarks.get(name)?.evals.set(id, tries);
@@ -38,6 +43,19 @@ export async function loadSide(choice, other) {
     results.totals = hasOthers && runs.some((run) => givers.has(run)) ? [] : meansOfRepeats(results.totals);
   }
   return { group, benchmarks };
+}
+
+/**
+ * A base under the new side's names: each eval has the id that its question has there.
+ * @param {Side} base @param {Side} next @param {boolean} isOneBenchmark @returns {Side}
+ */
+export function alignedSide(base, next, isOneBenchmark) {
+  const benchmarks = [...base.benchmarks].map(([own, results]) => {
+    const name = isOneBenchmark && own === base.group ? next.group : own;
+    const evals = next.benchmarks.get(name)?.evals;
+    return /** @type {const} */ ([name, { ...results, ...(evals && alignedWith(results.evals, evals)) }]);
+  });
+  return { group: base.group, benchmarks: new Map(benchmarks) };
 }
 
 /** One total of each name. Its error is widened as `Measure.widened_stderr` is. @param {Total[]} totals */
@@ -57,5 +75,22 @@ async function evalsMeant({ sources, run }) {
     loadEvals(sources),
     run.previous?.unrun ? loadPack(run.previous.unrun) : [],
   ]);
-  return new Set([...evals.keys(), ...unrun]);
+  return { ids: new Set([...evals.keys(), ...unrun]), asked: askedIn([...evals.values()].flat()) };
+}
+
+/**
+ * The attempts of the few runs before a base, by the base's ids.
+ * @param {Choice} choice @param {Side} base Not aligned. @param {Choice} next
+ */
+export async function loadHistory({ experiment, run }, base, next) {
+  const older = experiment.snapshots.slice(experiment.snapshots.indexOf(run) + 1);
+  const runs = older.filter((each) => !next.sources.includes(each)).slice(0, RECENT_RUNS);
+  const evals = new Map([...base.benchmarks.values()].flatMap((results) => [...results.evals]));
+  /** @type {Map<string, Row[]>} */
+  const history = new Map();
+  for (const earlier of await Promise.all(runs.map((each) => loadEvals([each])))) {
+    for (const [id, tries] of alignedWith(earlier, evals).evals)
+      history.set(id, [...(history.get(id) ?? []), ...tries]);
+  }
+  return history;
 }

@@ -35,8 +35,23 @@ export function sameQuestions(runs) {
   });
 }
 
+/**
+ * One benchmark's evals in a base, under their ids in the new run.
+ * @param {Map<string, Row[]>} base @param {Map<string, Row[]>} next
+ */
+export function alignedWith(base, next) {
+  const { partners, trustsIds } = match(askedIn([...base.values()].flat()), askedIn([...next.values()].flat()));
+  const taken = new Set([...base.keys(), ...next.keys()]);
+  const keyOf = (/** @type {string} */ id) => partners.get(id) ?? (next.has(id) ? freeKey(id, taken) : id);
+  return {
+    evals: new Map([...base].map(([id, tries]) => [keyOf(id), tries])),
+    moved: [...partners].filter(([id, partner]) => id !== partner).length,
+    isUnpaired: !trustsIds && 2 * partners.size < Math.min(base.size, next.size),
+  };
+}
+
 /** @param {string} id @param {Set<string>} taken */
-export function freeKey(id, taken) {
+function freeKey(id, taken) {
   let key = id;
   for (let number = 2; taken.has(key); number++) key = `${id} (${number})`;
   taken.add(key);
@@ -58,13 +73,23 @@ export function match(one, other) {
   const shared = [...one.keys()].filter((id) => other.has(id));
   if (areEqual(one, other)) return { partners: new Map(shared.map((id) => [id, id])), trustsIds: true };
   const partners = new Map([
-    ...byText(one, other, ({ question, target }) => `${question} ${target}`),
+    ...byText(one, other, ({ question, target }) => (target ? `${question} ${target}` : "")),
     ...byText(one, other, ({ question }) => String(question)),
   ]);
   const taken = new Set(partners.values());
   const moved = shared.filter((id) => partners.get(id) !== id && (partners.has(id) || taken.has(id))).length;
   const namesakes = shared.map((id) => /** @type {[Asked, Asked]} */ ([one.get(id), other.get(id)]));
   const trustsIds = 2 * moved <= shared.length && !areUnrelated(namesakes);
+  // Two evals may share a question, which an error hides in one of them.
+  const isSettled = (/** @type {string} */ id) => {
+    const [ours, theirs] = [one.get(id), other.get(id)];
+    return ours && theirs && (!ours.question || !theirs.question || ours.question === theirs.question);
+  };
+  for (const [id, partner] of trustsIds ? partners : []) {
+    if (!isSettled(id) && !isSettled(partner)) continue;
+    partners.delete(id);
+    taken.delete(partner);
+  }
   for (const id of shared) {
     const ours = one.get(id);
     const isIdentical = ours?.question && ours.target && isSame(ours, other.get(id));
@@ -87,7 +112,7 @@ function areEqual(one, other) {
 function byText(one, other, textOf) {
   const unique = (/** @type {Evals} */ evals) => {
     const counts = countBy([...evals.values()], textOf);
-    const own = [...evals].filter(([, asked]) => asked.question && counts.get(textOf(asked)) === 1);
+    const own = [...evals].filter(([, asked]) => asked.question && textOf(asked) && counts.get(textOf(asked)) === 1);
     return new Map(own.map(([id, asked]) => [textOf(asked), id]));
   };
   const theirs = unique(other);

@@ -1,34 +1,21 @@
 // `by=`: a measure for each value of a field, as `evalpress show --by` gives it.
 
-import { el, scroller } from "../base/dom.js";
+import { el } from "../base/dom.js";
 import { capitalized, fixed } from "../base/wording.js";
-import { urlState } from "../navigation/url_state.js";
 import { differenceFrom, estimateOf, evalMeans } from "../statistics/samples.js";
 import { bucketsOf } from "./buckets.js";
-import { conditionText } from "./conditions.js";
+import { valueCounts } from "./counts.js";
 import { changeCells, measureCells } from "./figure_cells.js";
+import { membersOf, MOST_SLICES, sliceHeading, sliceTable, tooManySlices } from "./slice_table.js";
 import { readerOf } from "./vocabulary.js";
 
 /** @import { Estimate, Metric, Row } from "../base/types.js" */
-/** @import { Buckets } from "./buckets.js" */
-/** @import { Condition } from "./conditions.js" */
 /** @import { Slicing } from "./facet_bar.js" */
 
 /** @typedef {{name: string, rows: Row[]}} Contender One experiment's attempts on one benchmark. */
 /** @typedef {{title: string, metric: Metric, contenders: Contender[]}} Contest */
 
 const MOST_COMPARED = 100;
-export const MOST_SLICES = 500;
-
-/** The items under each of their labels. @template Item @param {Iterable<Item>} items @param {(item: Item) => string[]} labelsOf */
-export function membersOf(items, labelsOf) {
-  /** @type {Map<string, Item[]>} */
-  const members = new Map();
-  for (const item of items) {
-    for (const label of labelsOf(item)) members.get(label)?.push(item) ?? members.set(label, [item]);
-  }
-  return members;
-}
 
 /** @param {Contender} contender @param {Metric} metric @param {(row: Row) => string[]} labelsOf */
 function slicesOf({ name, rows }, metric, labelsOf) {
@@ -66,49 +53,20 @@ function toneOfChange(change, sign) {
   return side > 0 ? "passed" : side < 0 ? "failed" : "";
 }
 
-/** A value, as a link that narrows the view to it. @param {string} label @param {Buckets} buckets @param {Condition[]} conditions */
-export function sliceHeading(label, buckets, conditions) {
-  const own = buckets.conditions(label);
-  const others = conditions.filter(({ field, sign }) => field !== own[0]?.field || sign !== "=");
-  const link = urlState.anchor({ where: [...others, ...own].map(conditionText), by: null });
-  return el("th", { scope: "row", title: label }, el("a", link, label));
-}
-
-/** @param {string} label @param {string[]} headings @param {(HTMLElement | false | undefined)[][]} rows */
-export function sliceTable(label, headings, rows) {
-  const heading = (/** @type {string} */ name) =>
-    name && el("th", { scope: "col", class: name === "Evals" && "number" }, name);
-  const head = el("thead", {}, el("tr", {}, headings.map(heading)));
-  return scroller(
-    label,
-    el(
-      "table",
-      "slices",
-      head,
-      el(
-        "tbody",
-        {},
-        rows.map((cells) => el("tr", {}, cells)),
-      ),
-    ),
-  );
-}
-
-/** @param {string} field */
-export function tooManySlices(field) {
-  return el(
-    "p",
-    "notice",
-    `${field} makes more than ${MOST_SLICES} slices here. Narrow the view, or use the terminal.`,
-  );
-}
-
 /** @param {Contest[]} contests Of the attempts that the conditions keep. @param {Slicing} slicing */
-export function breakdown(contests, { by, conditions }) {
+export function breakdown(contests, { by, conditions, isOfOutcome }) {
   if (!by) return null;
   const read = readerOf(by);
   const lists = contests.flatMap(({ contenders }) => contenders.flatMap(({ rows }) => rows.map(read)));
   if (!lists.length) return el("p", "empty", "There is nothing to break down.");
+  if (isOfOutcome(by) || conditions.some(({ field }) => isOfOutcome(field))) {
+    const byName = Map.groupBy(
+      contests.flatMap(({ contenders }) => contenders),
+      ({ name }) => name,
+    );
+    const sides = [...byName].map(([name, own]) => ({ name, rows: own.flatMap(({ rows }) => rows) }));
+    return valueCounts(sides, by, conditions, "These attempts are told apart by how they went");
+  }
   const buckets = bucketsOf(by, lists);
   const labels = buckets.inOrder(new Set(lists.flatMap(buckets.labels)));
   if (labels.length > MOST_SLICES) return tooManySlices(by);

@@ -3,7 +3,7 @@
 import { currentRoute } from "../navigation/route.js";
 import { readerOf } from "./vocabulary.js";
 
-/** @import { Row, Value } from "../base/types.js" */
+/** @import { Value } from "../base/types.js" */
 /** @import { Vocabulary } from "./vocabulary.js" */
 
 /** @typedef {{field: string, sign: string, text: string}} Condition */
@@ -66,12 +66,21 @@ function testOf({ sign, text }) {
   return (values) => (text ? values.some(equals) : !values.length) === (sign === "=");
 }
 
-/** All must hold, but several `=` for one field are alternatives. @param {Condition[]} conditions @returns {(row: Row) => boolean} */
+/** @param {Condition[]} conditions */
 export function keeperOf(conditions) {
+  return testOfAll(conditions, readerOf);
+}
+
+/**
+ * All must hold, but several `=` for one field are alternatives.
+ * @template Item @param {Condition[]} conditions @param {(field: string) => (item: Item) => Value[]} readerFor
+ * @returns {(item: Item) => boolean}
+ */
+export function testOfAll(conditions, readerFor) {
   const groups = Map.groupBy(conditions, (each) => (each.sign === "=" ? each.field : each));
   const tests = [...groups.values()].map((group) => {
-    const [read, alternatives] = [readerOf(group[0]?.field ?? ""), group.map(testOf)];
-    return (/** @type {Row} */ row) => alternatives.some((holds) => holds(read(row)));
+    const [read, alternatives] = [readerFor(group[0]?.field ?? ""), group.map(testOf)];
+    return (/** @type {Item} */ item) => alternatives.some((holds) => holds(read(item)));
   });
-  return (row) => tests.every((holds) => holds(row));
+  return (item) => tests.every((holds) => holds(item));
 }

@@ -6,12 +6,13 @@ import { urlState } from "../navigation/url_state.js";
 import { missingPart } from "../widgets/messages.js";
 import { bucketsOf } from "./buckets.js";
 import { askedConditions, conditionText, keeperOf } from "./conditions.js";
+import { isOfOutcome } from "./outcomes.js";
 import { readerOf, vocabularyOf } from "./vocabulary.js";
 
 /** @import { Row } from "../base/types.js" */
 /** @import { Condition } from "./conditions.js" */
 
-/** @typedef {{conditions: Condition[], keeps: (row: Row) => boolean, by: string | null}} Slicing What the URL asks for. */
+/** @typedef {{conditions: Condition[], keeps: (row: Row) => boolean, by: string | null, isOfOutcome: (field: string) => boolean}} Slicing What the URL asks for. */
 
 /** @param {string} field */
 function shortField(field) {
@@ -162,6 +163,8 @@ export function facetBar(rows, counted, startsOpen = false) {
     return by;
   }
 
+  const tellsOutcome = (/** @type {string} */ field) =>
+    isOfOutcome(field, [...Map.groupBy(rows, (row) => row.source.experimentId).values()]);
   const toolbar = el("div", "toolbar", toggle, picker, chips);
   return {
     node: el("div", "slicing", toolbar, panel, notices),
@@ -180,7 +183,7 @@ export function facetBar(rows, counted, startsOpen = false) {
       panel.hidden ||= !fields.length;
       showCounts = () => count(conditions, isInScope);
       showCounts();
-      return { conditions, keeps: keeperOf(conditions), by };
+      return { conditions, keeps: keeperOf(conditions), by, isOfOutcome: tellsOutcome };
     },
   };
 }

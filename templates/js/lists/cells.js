@@ -44,9 +44,9 @@ export function textCell(text, className = "") {
   return el("td", { class: className, title: text }, text);
 }
 
-/** @param {"td" | "th"} tag @param {string} group @param {string} id @param {string} [otherGroup] One that has the eval too. */
-export function evalCell(tag, group, id, otherGroup) {
-  const href = viewLink("eval", { group, with: otherGroup === group ? null : otherGroup, id });
+/** @param {"td" | "th"} tag @param {string} group @param {string} id @param {string} [otherGroup] One that has the eval too. @param {string} [run] The one whose id it is. */
+export function evalCell(tag, group, id, otherGroup, run) {
+  const href = viewLink("eval", { group, with: otherGroup === group ? null : otherGroup, id, run });
   return el(tag, { title: id, scope: tag === "th" && "row" }, el("a", { href }, id));
 }
 

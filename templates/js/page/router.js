@@ -36,7 +36,10 @@ const VIEWS = new Map([
     "slices",
     { make: async () => (await import("../rankings/sliced_leaderboard.js")).slicesView(), params: ["benchmark"] },
   ],
-  ["eval", { make: async () => (await import("../views/eval.js")).evalView(), params: ["group", "with", "id", "all"] }],
+  [
+    "eval",
+    { make: async () => (await import("../views/eval.js")).evalView(), params: ["group", "with", "id", "run", "all"] },
+  ],
   ["search", { make: async () => (await import("../views/search.js")).searchView(), params: [] }],
 ]);
 const PAGE_TITLE = document.title;

@@ -5,10 +5,11 @@ import { capitalized, fixed, plural } from "../base/wording.js";
 import { choicesOf } from "../compare/choices.js";
 import { loadSide } from "../compare/sides.js";
 import { loadBenchmarks, loadCatalogue } from "../data/catalogue.js";
-import { breakdown, sliceTable } from "../facets/breakdown.js";
+import { breakdown } from "../facets/breakdown.js";
 import { facetBar } from "../facets/facet_bar.js";
 import { measureCells } from "../facets/figure_cells.js";
 import { reviewNote } from "../facets/reviews.js";
+import { sliceTable } from "../facets/slice_table.js";
 import { pageLink, viewLink } from "../navigation/links.js";
 import { routeLink } from "../navigation/route.js";
 import { urlState } from "../navigation/url_state.js";
@@ -96,14 +97,17 @@ export async function slicesView() {
       left.filter(({ rows }) => rows.length),
       metric,
     );
+    const isCounted = slicing.conditions.some(({ field }) => slicing.isOfOutcome(field));
+    const by = slicing.by ?? (isCounted ? "verdict" : null);
     const kept = left.flatMap(({ rows }) => rows);
     const count = `${fixed(kept.length, 0)} of ${plural(all.length, "attempt")}. The harness's own totals are left out.`;
     setChildren(
       results,
       el("p", { class: "faint", role: "status" }, count),
-      kept.length ? standingsTable(contenders, metric, name) : el("p", "empty", "Nothing matches."),
+      kept.length ? !isCounted && standingsTable(contenders, metric, name) : el("p", "empty", "Nothing matches."),
       reviewNote(kept),
-      kept.length && breakdown([{ title: benchmark.title, metric, contenders }], slicing),
+      kept.length &&
+        breakdown([{ title: benchmark.title, metric, contenders: isCounted ? left : contenders }], { ...slicing, by }),
     );
   };
   const crumbs = breadcrumbs(el("a", { href: "#/" }, "Overview"));

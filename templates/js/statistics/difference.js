@@ -14,7 +14,12 @@ import { isTooFew, permutationP } from "./permutation.js";
  * @property {Estimate} estimate New minus base. Its `n` counts the paired evals, and is 0 for totals.
  * @property {number | null} pValue Null for totals without standard errors.
  * @property {boolean} isTooFew
+ * @property {number} [step] What one eval moves a rate by, where each has one pass or fail a side.
+ * @property {number} [tests] How many the p-value is corrected for.
  */
+
+/** For a test that sees a change four times in five. */
+const Z_POWER = 0.8416212335729143;
 
 /** The most pressing first. */
 export const JUDGEMENTS = ["worse", "better", "not judged", "within noise"];
@@ -30,7 +35,23 @@ export function pairedDifference(metric, evals) {
     estimate: meanDifference(differences, metric.unit === "rate" || metric.unit === "fraction"),
     pValue: permutationP(evals),
     isTooFew: isTooFew(evals),
+    step: metric.unit === "rate" && evals.flat().every(isOneVerdict) ? 1 / evals.length : 0,
   };
+}
+
+/** @param {number[]} values */
+function isOneVerdict(values) {
+  return values.length === 1 && (values[0] === 0 || values[0] === 1);
+}
+
+/** About the smallest true change that the test would see four times in five. @param {Difference} difference */
+export function detectable({ metric, estimate: { low, high }, isTooFew, step = 0, tests = 1 }) {
+  if (low === null || high === null || isTooFew) return null;
+  let z = 0;
+  for (let stride = 4; stride > 1e-9; stride /= 2) if (normalP(z + stride) > SIGNIFICANCE / tests) z += stride;
+  // However little noise there is, McNemar's test needs six evals to change, and one more as the tests double.
+  const size = Math.max(step * (8 + 1.2 * Math.log2(tests)), ((z + Z_POWER) * (high - low)) / 2 / Z_95);
+  return metric.unit === "rate" || metric.unit === "fraction" ? Math.min(size, 1) : size;
 }
 
 /** @typedef {{value: number, stderr: number | null}} Measured */
@@ -53,7 +74,12 @@ export function unpairedDifference(metric, base, next) {
 /** For one verdict that rests on all of them. @template {Difference} Each @param {Each[]} differences */
 export function corrected(differences) {
   const pValues = holm(differences.flatMap((each) => each.pValue ?? []));
-  return differences.map((each) => ({ ...each, pValue: each.pValue === null ? null : (pValues.shift() ?? null) }));
+  const tests = pValues.length;
+  return differences.map((each) => ({
+    ...each,
+    tests,
+    pValue: each.pValue === null ? null : (pValues.shift() ?? null),
+  }));
 }
 
 /** @param {Difference} difference */

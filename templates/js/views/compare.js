@@ -5,11 +5,12 @@ import { NOT_MEASURED } from "../base/wording.js";
 import { benchmarkTable } from "../compare/benchmark_table.js";
 import { changeList } from "../compare/change_list.js";
 import { choicesOf, likelyPair, PREVIOUS } from "../compare/choices.js";
+import { verdictChanges } from "../compare/eval_changes.js";
 import { judgementBox } from "../compare/judgement.js";
 import { pairOf } from "../compare/pair.js";
 import { pickers } from "../compare/pickers.js";
-import { loadSide } from "../compare/sides.js";
-import { decidingRows, narrowedSides, pairedBreakdown } from "../compare/slices.js";
+import { alignedSide, loadHistory, loadSide } from "../compare/sides.js";
+import { countsBox, narrowedSides, pairedBreakdown, rowsOfBoth } from "../compare/slices.js";
 import { loadBenchmarks, loadCatalogue } from "../data/catalogue.js";
 import { oneLine } from "../data/values.js";
 import { facetBar } from "../facets/facet_bar.js";
@@ -18,14 +19,26 @@ import { tableHead } from "../lists/cells.js";
 import { urlState } from "../navigation/url_state.js";
 import { missingPart, missingView } from "../widgets/messages.js";
 
-/** @import { Panel, View } from "../base/types.js" */
+/** @import { Panel, Row, View } from "../base/types.js" */
 /** @import { Choice } from "../compare/choices.js" */
 /** @import { Pair } from "../compare/pair.js" */
+/** @import { Narrowing } from "../compare/slices.js" */
 /** @import { Slicing } from "../facets/facet_bar.js" */
+
+/** Labels that a comparison names anyway, or that only say which run it is. */
+const NO_SETTINGS = ["model", "benchmark", "date", "repeat", "experiment"];
+
+/** @param {Choice} choice */
+function settingsOf({ run: { labels, settings } }) {
+  const own = Object.keys(labels).filter((name) => !NO_SETTINGS.includes(name) && !(`flags.${name}` in settings));
+  return new Map(
+    Object.entries({ ...Object.fromEntries(own.map((name) => [`label.${name}`, labels[name]])), ...settings }),
+  );
+}
 
 /** @param {Choice} base @param {Choice} next */
 function settingsTable(base, next) {
-  const [before, after] = [new Map(Object.entries(base.run.settings)), new Map(Object.entries(next.run.settings))];
+  const [before, after] = [settingsOf(base), settingsOf(next)];
   const names = [...new Set([...before.keys(), ...after.keys()])].filter(
     (name) => JSON.stringify(before.get(name)) !== JSON.stringify(after.get(name)),
   );
@@ -89,17 +102,22 @@ function nothingToJudge(
   ];
 }
 
-/** @param {Pair} pair @param {Choice[]} choices @param {Slicing} slicing @returns {Panel} */
-function outcomePanel(pair, choices, slicing) {
-  const table = pair.differences.length > 1 ? benchmarkTable(pair) : null;
-  const list = !pair.areDifferentBenchmarks && pair.before.size && pair.after.size ? changeList(pair) : null;
+/** @param {Pair} pair @param {Choice[]} choices @param {Narrowing} narrowing @param {Slicing} slicing @param {Map<string, Row[]>} history @returns {Panel} */
+function outcomePanel(pair, choices, narrowing, slicing, history) {
+  const { chosen } = narrowing;
+  const table = !chosen && pair.differences.length > 1 ? benchmarkTable(pair) : null;
+  const list = !pair.areDifferentBenchmarks && pair.before.size && pair.after.size ? changeList(pair, history) : null;
   const node = el(
     "div",
     {},
-    pair.differences.length ? judgementBox(pair) : missingPart("notice", nothingToJudge(pair, choices)),
+    chosen
+      ? countsBox(chosen)
+      : pair.differences.length
+        ? judgementBox(pair)
+        : missingPart("notice", nothingToJudge(pair, choices)),
     reviewNote([...pair.before.values(), ...pair.after.values()].flat()),
     table?.node,
-    pairedBreakdown(pair, slicing),
+    pairedBreakdown(pair, narrowing, slicing),
     list?.node,
   );
   return { node, update: () => [table, list].forEach((panel) => panel?.update?.()) };
@@ -122,10 +140,13 @@ export async function compareView() {
     return missingView("Run not found", el("p", {}, "This site lacks one of the two runs. ", others));
   }
   const [base, next] = choices;
-  const [before, after] = await Promise.all([loadSide(base, next), loadSide(next, base)]);
+  const [earlier, after] = await Promise.all([loadSide(base, next), loadSide(next, base)]);
   const isOneBenchmark = urlState.get("same") === "1";
-  const asked = { measure: urlState.get("measure"), benchmark: urlState.get("benchmark"), isOneBenchmark };
+  const asked = { measure: urlState.get("measure"), benchmark: urlState.get("benchmark") };
+  const before = alignedSide(earlier, after, isOneBenchmark);
   const pair = pairOf(before, after, benchmarks, asked);
+  const hasBroken = verdictChanges(pair.before, pair.after).broke;
+  const history = hasBroken ? await loadHistory(base, earlier, next) : new Map();
   const focus = el(
     "div",
     "toolbar",
@@ -143,16 +164,20 @@ export async function compareView() {
       before.group !== after.group &&
       el("span", "faint", "Two groups are paired as one benchmark, as you asked."),
   );
-  const [facets, results] = [facetBar(decidingRows(before, after), "evals"), el("div")];
+  const [facets, results] = [facetBar(rowsOfBoth([before, after]), "evals"), el("div")];
   const hasSliceChanged = urlState.watcher(["where", "by"]);
   /** @type {Panel | undefined} */
   let outcome;
   const update = () => {
     if (hasSliceChanged()) {
       const slicing = facets.update((row) => pair.after.has(row.id) || pair.before.has(row.id));
-      const sides = narrowedSides(before, after, slicing);
-      const narrowed = sides && (sides[1] === after ? pair : pairOf(...sides, benchmarks, asked));
-      outcome = narrowed ? outcomePanel(narrowed, choices, slicing) : { node: el("p", "empty", "No eval matches.") };
+      const narrowing = narrowedSides([before, after], slicing);
+      const isWhole = narrowing?.sides[0] === before && narrowing.sides[1] === after;
+      const isSlice = narrowing?.sides !== narrowing?.whole;
+      const narrowed = narrowing && (isWhole ? pair : pairOf(...narrowing.sides, benchmarks, { ...asked, isSlice }));
+      outcome = narrowed
+        ? outcomePanel(narrowed, choices, narrowing, slicing, history)
+        : { node: el("p", "empty", "No eval matches.") };
       setChildren(results, outcome.node);
     }
     outcome?.update?.();
