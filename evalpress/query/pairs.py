@@ -17,7 +17,7 @@ from evalpress.query.measures.suite import outermost
 from evalpress.query.permutation import Tries
 from evalpress.query.pools import last_round
 from evalpress.query.results import Results
-from evalpress.query.same_questions import Pairing, keys_of, pairing_of
+from evalpress.query.same_questions import EvalPairing, keys_of, pairing_of
 from evalpress.query.selection import SelectedExperiment, matches, select_snapshot, standing, standing_before
 from evalpress.query.stats import mean
 from evalpress.settings.defaults import GroupSettings
@@ -88,7 +88,7 @@ class Pair:
     """Of each side's attempts, where they were chosen by their outcome. Then there is no rate or test."""
 
     @cached_property
-    def pairing(self) -> Pairing:
+    def pairing(self) -> EvalPairing:
         base, new = self._base, self.new
         if not (self.whole or (base and base.rows and new.rows)):
             return pairing_of({}, {})

@@ -25,7 +25,7 @@ class Match(NamedTuple):
     trusts_ids: bool
 
 
-class Pairing(NamedTuple):
+class EvalPairing(NamedTuple):
     """How a base's evals line up with a new run's. An eval's key is its id in the new run."""
 
     keys: dict[str, str]
@@ -42,7 +42,7 @@ class Pairing(NamedTuple):
         return {self.key(name): each for name, each in of_base.items()} if self.keys else of_base
 
 
-def pairing_of(base: Mapping[str, Evals], new: Mapping[str, Evals]) -> Pairing:
+def pairing_of(base: Mapping[str, Evals], new: Mapping[str, Evals]) -> EvalPairing:
     """Both are by benchmark."""
     keys, moved, unpaired = dict[str, str](), 0, []
     for benchmark in sorted(base.keys() & new.keys()):
@@ -55,7 +55,7 @@ def pairing_of(base: Mapping[str, Evals], new: Mapping[str, Evals]) -> Pairing:
         taken, renamed = {*was, *now}, {name: other for name, other in partners.items() if name != other}
         keys |= renamed | {name: free_key(name, taken) for name in was if name in now and name not in partners}
         moved += len(renamed)
-    return Pairing(keys, moved, unpaired)
+    return EvalPairing(keys, moved, unpaired)
 
 
 def same_questions(runs: Iterable[Iterable[Row]]) -> list[dict[str, str]]:

@@ -17,7 +17,7 @@ from evalpress.query.measures.measure import Measure, Measures, computed_measure
 from evalpress.query.measures.suite import Suite, declared_suites, nested, suite_measures, weighted_values
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.pools import last_round, newest_of
-from evalpress.query.same_questions import Evals, Pairing, asked_in, match, pairing_of
+from evalpress.query.same_questions import EvalPairing, Evals, asked_in, match, pairing_of
 from evalpress.query.stats import Estimate
 from evalpress.settings.defaults import GroupSettings
 from evalpress.store.reader import Experiment, group_of
@@ -242,7 +242,7 @@ class SelectedExperiment:
         return values_by_eval(by_eval(self.rows_on(metric.benchmark)), metric.name)
 
     def difference_from(
-        self, base: "SelectedExperiment", metric: Metric, pairing: Pairing | None = None
+        self, base: "SelectedExperiment", metric: Metric, pairing: EvalPairing | None = None
     ) -> Difference | None:
         """Paired where both have attempts at the same questions, else unpaired. None if they have nothing in common.
 
@@ -256,7 +256,7 @@ class SelectedExperiment:
         return unpaired_difference(metric, was, now)
 
     def _paired_values(
-        self, base: "SelectedExperiment", metric: Metric, pairing: Pairing | None
+        self, base: "SelectedExperiment", metric: Metric, pairing: EvalPairing | None
     ) -> tuple[EvalValues, EvalValues] | None:
         """None if the questions cannot be matched. A suite's evals are paired within each of its benchmarks."""
         before, after = (side.suite_members.get(metric.benchmark) for side in (base, self))
