@@ -52,7 +52,7 @@ def explanation(pair: Pair, quoted: Callable[[str], str] = short_name) -> list[s
     labels = ", ".join(map(quoted, pair.base_differs_in))
     stand_in = f"It has no earlier run of its own, so its base is the newest run that differs only in {labels}."
     pooled = [f"Pooled slice, {pooled_sentence(each, quoted)}" for each in pair.pooled]
-    return [stand_in] * bool(labels) + _outcome(pair, quoted) + pooled + _pairing(pair, quoted)
+    return [stand_in] * bool(labels) + _outcome(pair, quoted) + pooled + ([] if pair.counts else _pairing(pair, quoted))
 
 
 def pooled_sentence(difference: Difference, quoted: Callable[[str], str] = short_name) -> str:
