@@ -40,7 +40,8 @@ export function changeList(pair, history) {
   const changes = listedChanges(pair, history);
   const kinds = Object.keys(CHANGE_NAMES).filter((kind) => changes[kind]?.length);
   const [first] = kinds;
-  if (!first) return { node: el("p", "empty", "Every eval has the same result in both.") };
+  const which = pair.unpaired.length ? "Every paired eval" : "Every eval";
+  if (!first) return { node: el("p", "empty", `${which} has the same result in both.`) };
   const chips = kinds.map((kind) =>
     el(
       "button",

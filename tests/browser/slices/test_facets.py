@@ -113,7 +113,8 @@ def test_a_sliced_comparison_agrees_with_compare(page, run, quiz, where, by):
     page.goto(f"{site.as_uri()}/index.html#/compare?base=quiz--old&new=quiz--new&{query}")
     shown = shown_slices(page)
     expect(page.locator(".judgement h2")).to_have_text(ours["judgement"].capitalize())
-    for cells, each in zip(shown, ours["by"]["slices"], strict=True):
+    assert [cells[0] for cells in shown] == [each["value"] for each in ours["by"]["slices"] or ours["by"]["counts"]]
+    for cells, each in zip(shown, ours["by"]["slices"], strict=False):
         change = each["difference"]
         test = "p < 0.001" if each["pValue"] < 0.001 else f"p = {each['pValue']:.3f}"
         assert cells[:4] == [

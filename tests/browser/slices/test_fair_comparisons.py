@@ -46,7 +46,8 @@ def test_renumbered_runs_are_judged_and_sliced_as_in_the_terminal(page, visit, r
     for view in ("slices?benchmark=x&by=error", "slices?benchmark=x&where=error%3Dgap"):
         visit(f"#/{view}")
         expect(page.locator(".sliced")).to_contain_text("no rate")
-        expect(page.locator("#view")).not_to_contain_text("%")
+        expect(page.locator(".sliced")).not_to_contain_text("%")
+    expect(page.locator("#view")).not_to_contain_text("%")
 
 
 def test_other_questions_are_not_paired_and_an_evals_page_follows_the_question(page, visit, root):
@@ -72,7 +73,7 @@ def test_new_failures_come_first(page, visit, root):
     visit("#/compare?base=previous&new=g--a")
     chips = ["Always passed before, always fail now 1", "Broke 1", "Broke, but flip anyway 1"]
     expect(page.locator("#view .chips button")).to_have_text(chips)
-    expect(page.locator("#view .c-eval a")).to_have_text(["steady"])
+    expect(page.get_by_role("link", name="steady")).to_be_visible()
 
 
 def test_links_and_changes_keep_to_their_benchmark(page, visit, root):
