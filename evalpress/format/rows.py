@@ -94,6 +94,10 @@ def question_in(transcript: Any) -> int:
     return 0 if (place := question_event(events)) is None else digest_of(events[place].get("text"))
 
 
+def with_question(row: Row, events: Sequence[Fields] | None) -> Row:
+    return row if row.question or not events else row._replace(question=question_in(events))
+
+
 def with_answer(row: Row, events: Sequence[Fields] | None) -> Row:
     """If a failure's record states none, its answer is the model's last message."""
     if row.answer or row.outcome != "failed" or not events or (place := answer_event(events)) is None:

@@ -11,7 +11,7 @@ from evalpress.browser_json import to_json
 from evalpress.errors import CorruptFileError, RecordError
 from evalpress.fields import mapping
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
-from evalpress.format.rows import Row, question_in, row_of, with_answer
+from evalpress.format.rows import Row, row_of, with_answer, with_question
 from evalpress.jsonio import well_formed
 from evalpress.masking import Masker
 from evalpress.masking.redactor import Finding, Redactor
@@ -227,8 +227,8 @@ def _packed_attempt(
     row = row_of(record, attempt.locator, attempt.aliases, attempt.review.verdict if review else None)
     is_carried = bool(attempt.artifact_base)
     events = _published_events(attempt, kinds, artifacts, redactor, packer)
-    row = row if row.question or not events else row._replace(question=question_in(events))
-    row, listed = with_answer(row, events), listed_of(record, events, review["tags"] if review else ())
+    row = with_answer(with_question(row, events), events)
+    listed = listed_of(record, events, review["tags"] if review else ())
     return PackedAttempt(row, attempt.folder, json, artifacts, is_carried, _maths_of_case(record), review, listed)
 
 
