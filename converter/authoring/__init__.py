@@ -23,7 +23,7 @@ from converter.authoring.periods import Period, timeline
 from converter.authoring.reasons import answer_reason
 from converter.authoring.run import DeclaredSnapshot, Run
 from converter.authoring.run_settings import model_among, model_settings, public_settings, variant, with_digests
-from converter.authoring.scores import Score, flattened, is_likeness, is_number, unquoted
+from converter.authoring.scores import Score, fitting_weight, flattened, is_likeness, is_number, unquoted
 from converter.authoring.shots import shots_of_tasks
 from converter.authoring.spans.trace import make_trace
 from converter.authoring.tabular import cells, column_names, dates, frames
@@ -56,7 +56,7 @@ from evalpress.fields import (
 from evalpress.format import models
 from evalpress.format.checkpoints import step_in, without_step
 from evalpress.format.locators import compute_locator, is_locator
-from evalpress.format.models import Total
+from evalpress.format.models import DeclaredSuite, Total
 from evalpress.query.measure_names import is_count, is_pooled, is_usually_rate, usual_direction
 from evalpress.query.measures.reported_totals import totals_in_reported
 from evalpress.reports.exports.attempt_export import SCORE_PREFIX
@@ -71,6 +71,7 @@ __all__ = [
     "SCORE_PREFIX",
     "TOTAL_COLUMNS",
     "DeclaredSnapshot",
+    "DeclaredSuite",
     "EvalpressError",
     "EventLog",
     "Fields",
@@ -107,6 +108,7 @@ __all__ = [
     "exit_code",
     "experiment_id",
     "first",
+    "fitting_weight",
     "flattened",
     "frames",
     "fuller_usage",

@@ -66,6 +66,8 @@ class DeclaredSnapshot:
     reported_note: str | None = None
     totals: Sequence[RecordLike] | None = None
     """The harness's totals as measures, each a `Total`. Without them, the measures are read from `reported`."""
+    suites: Sequence[RecordLike] = ()
+    """The harness's own groups of benchmarks, each a `DeclaredSuite`."""
     shots: int | str | None = None
     """How many examples the prompt holds. Unless it is 0, it goes into the experiment's id."""
     configuration: Mapping[str, Any] | None = None
@@ -195,6 +197,7 @@ class Run:
         reported: Mapping[str, Any] | None = None,
         reported_note: str | None = None,
         totals: Iterable[RecordLike] | None = None,
+        suites: Iterable[RecordLike] = (),
         shots: int | str | None = None,
         configuration: Mapping[str, Any] | None = None,
         series: str | None = None,
@@ -224,7 +227,7 @@ class Run:
                 expected_attempts=expected_attempts, harness_version=harness_version, verbatim=verbatim,
                 totals=None if totals is None else list(totals), shots=shots, series=series, step=step,
                 known_by_start=known_by_start, configuration=configuration, labels=named, guessed=guessed,
-                _run=self, _attempts=attempts,
+                suites=list(suites), _run=self, _attempts=attempts,
             )  # fmt: skip
             self._declarations.snapshots[self._snapshots[identity]] = attempts
         declared = self._snapshots[identity]

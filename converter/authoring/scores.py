@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from statistics import fmean
 from typing import Any, TypeGuard
 
 from evalpress.fields import Json
@@ -121,3 +123,28 @@ def is_likeness(metric: str) -> bool:
 
 def flattened(prefix: str, totals: Mapping[str, Any] | None) -> Json:
     return {f"{prefix}{name}": value for name, value in (totals or {}).items() if value is not None}
+
+
+def fitting_weight(
+    suite: str,
+    members: Collection[str],
+    totals: Iterable[Mapping[str, Any]],
+    *,
+    weights: Sequence[str] = ("evals", "equal"),
+    tolerance: float = 1e-6,
+) -> str | None:
+    """The weight by which the members' totals give the most of the suite's own. None if they give none."""
+    own, parts = {}, defaultdict(list)
+    for total in totals:
+        if total.get("benchmark") == suite:
+            own[total["measure"]] = total["value"]
+        elif total.get("benchmark") in members:
+            parts[total["measure"]].append(total)
+
+    def fits(measure: str, weight: str) -> bool:
+        sizes = [1 if weight == "equal" else total.get("n") for total in parts[measure]]
+        values = [total["value"] for total in parts[measure]]
+        return bool(sizes) and all(sizes) and abs(fmean(values, sizes) - own[measure]) <= tolerance
+
+    counts = {weight: sum(fits(measure, weight) for measure in own) for weight in weights}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None

@@ -9,7 +9,7 @@ from converter.pipeline.incoming_runs import IncomingRun
 from converter.pipeline.stored_runs import AttemptKey, AttemptOutline, RunIndex, StoredRun
 from evalpress.fields import Json, mappings
 from evalpress.format.locators import is_same_but_for_masking
-from evalpress.format.models import Total
+from evalpress.format.models import DeclaredSuite, Total
 from evalpress.format.runs.names import shared_length
 from evalpress.format.times import parse_time
 from evalpress.format.validation import checked
@@ -230,7 +230,12 @@ def _is_read_better(new: IncomingRun, old: StoredRun) -> bool:
         has_other_settings
         or has_other_date(new, old)
         or (not new.is_copy and _totals(new) != old.snapshot.extras.get("totals"))
+        or (not new.is_copy and _suites(new) != old.snapshot.extras.get("suites", []))
     )
+
+
+def _suites(new: IncomingRun) -> list[Json]:
+    return [checked(DeclaredSuite, suite, "Suite") for suite in new.declared.suites]
 
 
 def _totals(new: IncomingRun) -> list[Json] | None:

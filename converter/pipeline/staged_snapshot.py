@@ -203,6 +203,7 @@ class SnapshotStager:
             reported=declared.reported or None,
             reportedNote=declared.reported_note,
             totals=declared.totals,
+            suites=declared.suites or None,
             carriesFrom=sorted(self._origins) if self._origins or identity.key.finished else None,
         )
         if self._is_merged:

@@ -6,8 +6,9 @@ What the format has no field for goes under `evalpress`, whose keys are the `...
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticCustomError
 
 from evalpress.format.stored_records import Verdict
 
@@ -67,9 +68,27 @@ class Total(Record):
     """Whether the harness ranks the benchmark by it."""
 
 
+class DeclaredSuite(Record):
+    """One of the harness's own groups of benchmarks."""
+
+    name: Annotated[str, Field(min_length=1)]
+    benchmarks: Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=1)] | None = None
+    """Its tasks, and other suites. None if each member is a run of its own: then this run's group is one."""
+    weight: Literal["evals", "equal"] | list[Annotated[float, Field(gt=0, lt=1e100)]] | None = None
+    """`evals` by default. A list has a number for each of `benchmarks`."""
+
+    @field_validator("weight")
+    @classmethod
+    def _has_a_weight_for_each(cls, weight: object, others: ValidationInfo) -> object:
+        if isinstance(weight, list) and len(weight) != len(others.data.get("benchmarks") or ()):
+            raise PydanticCustomError("weights", "should have one number for each of benchmarks")
+        return weight
+
+
 class SnapshotExtras(Record):
     totals: list[Total] | None = None
     """The harness's totals as measures. Without this key, they are read from `reported`."""
+    suites: list[DeclaredSuite] | None = None
     series: str | None = None
     """Names one model and configuration over its training, of which this run's is the checkpoint at `step`."""
     step: Number | None = None

@@ -155,7 +155,9 @@ class SelectedExperiment:
         whole = {
             name: {each: self for each in suite.benchmarks if each in self.plain_measures}
             for name, suite in self.suites.items()
-            if there.issuperset(suite.benchmarks) and name not in self.benchmark_rows
+            if there.issuperset(suite.benchmarks)
+            and name not in self.benchmark_rows
+            and (len(suite.benchmarks) > 1 or not suite.is_of_harness)
         }
         return {name: members for name, members in {**whole, **self.fellows}.items() if members}
 

@@ -120,12 +120,13 @@ class SnapshotWriter:
         name: Name | None = None,
         experiment: RecordLike | None = None,
         totals: Iterable[RecordLike] | None = None,
+        suites: Iterable[RecordLike] | None = None,
         series: str | None = None,
         step: float | None = None,
         evalpress: RecordLike | None = None,
     ) -> None:
         """Adds what became known after the start. Ids join those declared; keys of `experiment` and `evalpress` too."""
-        evalpress = with_measures(evalpress, totals, series, step)
+        evalpress = with_measures(evalpress, totals, suites, series, step)
         identity = {key: self._record[key] for key in _IDENTITY_FIELDS}
         fields = {"completedAt": completed_at, "knownEvalIds": known_eval_ids, "name": name}
         added = checked_declaration({**identity, **fields, "experiment": experiment, "evalpress": evalpress})
@@ -208,6 +209,7 @@ class SnapshotWriter:
 def with_measures(
     extras: RecordLike | None,
     totals: Iterable[RecordLike] | None,
+    suites: Iterable[RecordLike] | None,
     series: str | None,
     step: float | None,
     labels: Mapping[str, object] | None = None,
@@ -217,5 +219,11 @@ def with_measures(
     for name in sorted(named.keys() & _SAID_BY_AN_ARGUMENT.keys()):
         raise LabelError(f"The writer takes no label {name}. Give {_SAID_BY_AN_ARGUMENT[name]} in its place.")
     series, step = named.pop("series", series), json.loads(named.pop("step")) if "step" in named else step
-    given = present(totals=None if totals is None else list(totals), series=series, step=step, labels=named or None)
+    given = present(
+        totals=None if totals is None else list(totals),
+        suites=list(suites or ()) or None,
+        series=series,
+        step=step,
+        labels=named or None,
+    )
     return {**dict(extras or {}), **given} if given else extras

@@ -52,6 +52,7 @@ class ResultsWriter:
         known_eval_ids: Iterable[str] | None = None,
         name: Name | None = None,
         totals: Iterable[RecordLike] | None = None,
+        suites: Iterable[RecordLike] | None = None,
         series: str | None = None,
         step: float | None = None,
         labels: Mapping[str, object] | None = None,
@@ -61,7 +62,7 @@ class ResultsWriter:
         record = self._declaration(
             experimentId=experiment_id, experiment=experiment, agent=agent, model=model, startedAt=started_at,
             completedAt=completed_at, knownEvalIds=known_eval_ids, name=name,
-            evalpress=with_measures(evalpress, totals, series, step, labels),
+            evalpress=with_measures(evalpress, totals, suites, series, step, labels),
         )  # fmt: skip
         with self._lock:
             known = self._declared.get(_subject(record))
@@ -88,6 +89,7 @@ class ResultsWriter:
         known_eval_ids: Iterable[str] | None = None,
         name: Name | None = None,
         totals: Iterable[RecordLike] | None = None,
+        suites: Iterable[RecordLike] | None = None,
         series: str | None = None,
         step: float | None = None,
         labels: Mapping[str, object] | None = None,
@@ -98,7 +100,7 @@ class ResultsWriter:
         record = self._declaration(
             experimentId=experiment_id, experiment=experiment, agent=agent, model=model, startedAt=started_at,
             completedAt=completed_at, knownEvalIds=known_eval_ids, name=name,
-            evalpress=with_measures(evalpress, totals, series, step, labels), **other_fields,
+            evalpress=with_measures(evalpress, totals, suites, series, step, labels), **other_fields,
         )  # fmt: skip
         return self._start(record)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from converter.authoring import DeclaredSnapshot, Json, Run, Source, experiment_id, integer, mapping, present, text
 from converter.formats.bfcl.attempts import write_attempt
+from converter.formats.bfcl.groups import SUITES
 from converter.formats.bfcl.leaderboard import convert_tables, is_table, tables_in
 from converter.formats.bfcl.run_files import Category, files_of, holds_models, is_result, is_score
 
@@ -37,6 +38,7 @@ def convert(source: Source, run: Run) -> None:
             experiment_id=experiment_id("-".join(filter(None, (_HARNESS, category.version))), files.model),
             agent=_HARNESS,
             model=files.model,
+            suites=SUITES.get(category.version, ()),
             experiment={"flags": {"native_tool_calling": "FC" in files.model.split("-")}},
         )
         _convert_category(category, snapshot, run)

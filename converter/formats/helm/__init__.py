@@ -43,8 +43,11 @@ def convert(source: Source, run: Run) -> None:
     states = run_files.states_by_instance(folder)
     grading = Grading(values.values(), main_metrics(groups))
     split = main_split(groups)
+    name = _experiment_id(spec["name"], adapter["model"])
+    suites = [group for group in spec.get("groups") or () if group and group != name.rpartition("/")[0]]
     snapshot = run.snapshot(
-        experiment_id=_experiment_id(spec["name"], adapter["model"]),
+        experiment_id=name,
+        suites=[{"name": group, "weight": "equal"} for group in suites],
         agent="helm",
         model=adapter["model"],
         experiment=present(

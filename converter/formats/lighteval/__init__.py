@@ -46,13 +46,13 @@ def convert(source: Source, run: Run) -> None:
     results = files.results.json() if files.results else {"results": {}}
     details = {task_of(file, results): file for file in files.details}
     tasks = [Task(key, results) for key in {**results["results"], **details} if key != MEAN_OF_TASKS]
-    for suite in _suites(tasks):
-        snapshot = _declare(suite, results, files, run)
-        sizes = [task.size for task in suite if task.key in details]
+    for together in _by_shots(tasks):
+        snapshot = _declare(together, results, files, run)
+        sizes = [task.size for task in together if task.key in details]
         snapshot.expected_attempts = sum(filter(None, sizes)) if sizes and all(sizes) else None
-        size = sum(task.full_size for task in suite)
+        size = sum(task.full_size for task in together)
         snapshot.known_eval_count = size or None
-        for task in suite:
+        for task in together:
             is_by_position = write_details(snapshot, task, details[task.key]) if task.key in details else True
             if is_by_position and size <= _MAX_LISTED_IDS:
                 snapshot.known_eval_ids += (f"{task.name}/{at}" for at in range(task.full_size))
@@ -64,7 +64,7 @@ def convert(source: Source, run: Run) -> None:
         run.warn(f"there is no details file for {some(missing)}, so only the totals are kept for that.")
 
 
-def _suites(tasks: list[Task]) -> list[list[Task]]:
+def _by_shots(tasks: list[Task]) -> list[list[Task]]:
     """One, unless a task ran with several numbers of shots. Then one for each number."""
     if len({task.name for task in tasks}) == len(tasks):
         return [tasks]
@@ -100,8 +100,15 @@ def _declare(tasks: list[Task], results: Json, files: RunFiles, run: Run) -> Dec
             if key in keys and is_number(value)
         },
         totals=[total for task in tasks for total in task.totals()],
+        suites=[suite for task in tasks if task.is_average and (suite := _average(task, tasks))["benchmarks"]],
         shots=label,
     )
+
+
+def _average(average: Task, tasks: list[Task]) -> Json:
+    """lighteval's plain mean of a task's subsets."""
+    subsets = (task.name for task in tasks if task.shots == average.shots and task.name.startswith(f"{average.name}:"))
+    return {"name": average.name, "benchmarks": sorted(subsets), "weight": "equal"}
 
 
 def _settings(general: Fields) -> Json:

@@ -25,6 +25,7 @@ from converter.authoring import (
     totals_in_reported,
     unquoted,
 )
+from converter.formats.lm_eval.groups import suites_of
 from converter.formats.lm_eval.run_files import ResultFiles, files_of, is_results, is_samples, rows_in
 from converter.formats.lm_eval.samples import Rows, Task, write_samples
 
@@ -113,7 +114,8 @@ def _declare(results: Json, files: ResultFiles, run: Run) -> DeclaredSnapshot:
         known_eval_count=total if total > _MAX_LISTED_IDS else None,
         experiment=present(flags=flags or None),
         reported=(reported := _reported(results)),
-        totals=_totals(results, reported),
+        totals=(totals := _totals(results, reported)),
+        suites=suites_of(results, totals),
         shots=_shots_in_id(_shots(results)),
         configuration=_configuration(results, arguments, model) if files.results else None,
         guessed=["model"] * (model in (None, config.get("model"))),

@@ -1,6 +1,7 @@
 """OpenCompass: a run's folder of predictions, results and summaries."""
 
 from converter.authoring import Json, Run, Source, experiment_id, is_number, mapping, present, some
+from converter.formats.opencompass.groups import suites_of
 from converter.formats.opencompass.items import write_items
 from converter.formats.opencompass.run_files import Dataset, files_of, is_part_of_run
 from converter.formats.opencompass.summary import Summary, read_summaries
@@ -50,7 +51,10 @@ def _convert_model(model: str | None, datasets: list[Dataset], summary: Summary,
         totals.setdefault(key, {"value": value})
     # G-Pass is there twice, once with the data set's name in front.
     totals = {(d, n): total for (d, n), total in totals.items() if (d, n.partition(f"{d}/")[2]) not in totals}
-    snapshot.totals = [{"benchmark": dataset, "measure": name, **total} for (dataset, name), total in totals.items()]
+    snapshot.totals = stored = [
+        {"benchmark": dataset, "measure": name, **total} for (dataset, name), total in totals.items()
+    ]
+    snapshot.suites = list(suites_of(sorted(summary.groups), stored))
     snapshot.reported = {f"{dataset}/{name}": total["value"] for (dataset, name), total in totals.items()}
     if ungraded:
         run.note(f"its results do not say which items of {some(ungraded)} are right, so those are ungraded.")

@@ -15,6 +15,8 @@ class Summary:
     """By data set and metric."""
     settings: dict[str, str] = field(default_factory=dict)
     """Each data set's mode, and its version, which is a hash of its prompt's settings."""
+    groups: set[str] = field(default_factory=set)
+    """The rows without a version."""
 
 
 def is_summary(source: Source) -> bool:
@@ -34,6 +36,8 @@ def read_summaries(files: list[Source]) -> dict[str | None, Summary]:
                     raise file.error(f'"{cell}" is not a score such as 66.67. Use the file as it was written.', line)
                 summary = summaries.setdefault(model, Summary())
                 summary.figures[dataset, metric] = value
-                if version != "-":
+                if version == "-":
+                    summary.groups.add(dataset)
+                else:
                     summary.settings |= {f"{dataset}/version": version, f"{dataset}/mode": mode}
     return summaries

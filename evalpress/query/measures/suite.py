@@ -8,6 +8,7 @@ from evalpress.fields import mappings, text
 from evalpress.query.measure_names import is_pooled
 from evalpress.query.measures.measure import Measure, Measures
 from evalpress.query.stats import Sample
+from evalpress.store.reader import group_of
 from evalpress.store.snapshot_header import SnapshotHeader
 
 Weight = Literal["evals", "equal"] | tuple[float, ...]
@@ -76,8 +77,9 @@ def nested(flat: Mapping[str, Suite]) -> dict[str, Suite]:
 def declared_suites(newest_first: Iterable[SnapshotHeader]) -> dict[str, Suite]:
     """The harness's own, not yet nested. A run of some of a suite's members adds to what the others declare."""
     found: dict[str, Suite] = {}
-    for stored in (each for run in newest_first for each in mappings(run.extras.get("suites"))):
-        name, members, weight = text(stored.get("name")), stored.get("benchmarks"), stored.get("weight", "evals")
+    for run, stored in ((it, each) for it in newest_first for each in mappings(it.extras.get("suites"))):
+        name, weight = text(stored.get("name")), stored.get("weight", "evals")
+        members = stored.get("benchmarks", [group_of(run.experiment_id)])
         if not (name and isinstance(members, list) and members and all(map(text, members))):
             continue
         if isinstance(weight, list) and all(type(each) in (int, float) and 0 < each < 1e100 for each in weight):
@@ -125,8 +127,9 @@ def weighted_values(suite: Suite, paired: Mapping[str, tuple[Values, Values]]) -
 def outermost(names: Iterable[str], suite_of: Callable[[str], Suite | None]) -> list[str]:
     """Without those that a suite among them holds, so that nothing counts twice."""
     names = list(names)
-    suites = list(filter(None, map(suite_of, names)))
-    held = {name for suite in suites for name in (*suite.benchmarks, *(each.name for each in suite.inner_suites))}
+    suites = {name: set(suite.benchmarks) for name in names if (suite := suite_of(name))}
+    held = {each.name for suite in filter(None, map(suite_of, suites)) for each in suite.inner_suites}
+    held.update(*suites.values(), (name for name in suites if any(suites[name] < each for each in suites.values())))
     return [name for name in names if name not in held]
 
 

@@ -79,7 +79,9 @@ class _Renamed(Snapshot):
     def __init__(self, stored: Snapshot, names: _Names) -> None:
         self._names, self._stored = names, stored
         totals = {
-            key: names.measures_in(value) for key, value in stored.extras.items() if key in ("totals", "reported")
+            key: names.measures_in(value)
+            for key, value in stored.extras.items()
+            if key in ("totals", "suites", "reported")
         }
         ids = {
             "experimentId": names.id(stored.experiment_id),
