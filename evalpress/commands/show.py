@@ -16,6 +16,7 @@ from evalpress.commands.selection_options import (
     warn_skipped,
     where_option,
 )
+from evalpress.errors import EvalpressError
 from evalpress.format.links import attempt_url, share_url
 from evalpress.format.locators import is_locator, parse_locator
 from evalpress.query.finding.conditions import Where
@@ -24,7 +25,7 @@ from evalpress.query.finding.vocabulary import Vocabulary
 from evalpress.query.former_names import current_filters, with_current_names
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.selection import Selection, matches, select_snapshot
-from evalpress.query.suites import Suites
+from evalpress.query.suites import Suites, missing_suites
 from evalpress.query.targets import Target, Targets
 from evalpress.reports.artifact_report import artifact_report
 from evalpress.reports.attempt_report import ARTIFACT_FLAGS, attempt_report
@@ -67,7 +68,7 @@ def command(
     """Show the leaderboard, an experiment, one of its runs, or an attempt.
 
     \b
-    evalpress show                          the leaderboard; also of a PATH or a group
+    evalpress show                          the leaderboard; also of a PATH, a group, a task or a suite
     evalpress show quiz/small               an experiment
     evalpress show quiz/small~1             the run before its newest
     evalpress show quiz/small@2026-03-02    its run of that day
@@ -90,11 +91,16 @@ def command(
         return
     if kinds:
         raise click.UsageError(f"{ARTIFACT_FLAGS[kinds[0]]} needs an attempt, as in: evalpress show @1x7f3q9k")
-    target = targets.find(name)
+    target, benchmark = _target_or_benchmark(name, targets, settings)
     selection = target.select(experiments, evals, latest=latest)
     wanted, field = Where.of(where, selection.snapshots), by and Vocabulary(selection.snapshots).full_name(by)
     words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
     leaderboards = Leaderboards(Suites(words, targets.runs_beside(target)).selection(sliced(selection, wanted)), words)
+    if benchmark in leaderboards.benchmarks:
+        leaderboards = leaderboards.only(benchmark)
+    elif benchmark:
+        faults = missing_suites(leaderboards.selection.experiments.values(), [benchmark])
+        raise EvalpressError(next(faults, f'No run that was chosen has "{benchmark}".'))
     by_outcome = bool(wanted.of_outcome(selection))
     experiments_attempts = (each.attempts() for each in selection.experiments.values())
     is_counted = by_outcome or bool(field and is_of_outcome(field, experiments_attempts))
@@ -111,6 +117,17 @@ def command(
     warn_of_settings(leaderboards, step, is_whole_root=not (name or experiments or evals or where))
     warn_about(selection)
     warn_skipped(skipped_in(target.results, selection))
+
+
+def _target_or_benchmark(name: str | None, targets: Targets, settings: Settings) -> tuple[Target, str | None]:
+    """A harness's task or a suite, where nothing else has that name."""
+    try:
+        return targets.find(name), None
+    except EvalpressError:
+        runs = targets.results.snapshots if targets.root.exists() else []
+        if name in Suites(with_words_of_root(settings, targets.root), runs).names:
+            return targets.find(None), name
+        raise
 
 
 def _names_an_attempt(name: str, targets: Targets) -> bool:

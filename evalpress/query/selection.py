@@ -180,7 +180,7 @@ class SelectedExperiment:
         if benchmark not in self.suite_members or not (rows := self.rows_on(benchmark)):
             return self.benchmark_figures.get(benchmark)
         figures = figures_of(rows, stops_at_first_pass=self.stops_at_first_pass)
-        if all(each.weight == "evals" for each in (self.suites[benchmark], *self.suites[benchmark].inner_suites)):
+        if self.suites[benchmark].is_pooled:
             return figures
         rate = self.measures.find(benchmark, PASS_RATE)
         weighted = rate.sample.estimate((0, 1)) if rate and rate.sample else None

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from evalpress import wording
 from evalpress.query.measures.suite import Suite, declared_suites, joined, nested
@@ -21,16 +22,24 @@ class Suites:
     """A suite's members are settled by all of `runs`, so that it means the same for every experiment."""
 
     def __init__(self, settings: Settings, runs: Sequence[Snapshot]) -> None:
-        self._settings = settings
+        self._settings, self._runs = settings, runs
         self._declared: defaultdict[str, list[Suite]] = defaultdict(list)
         for suite in dict.fromkeys(each for run in runs for each in declared_suites([run]).values()):
             self._declared[suite.name].append(suite)
         self._groups = {group_of(run.experiment_id) for run in runs}
         self._widened: dict[Suite, Suite] = {}
-        self._plain = _benchmarks_in(runs) - self._declared.keys() if settings.suites else set()
         self._own = {name: self._of_settings(name, each) for name, each in settings.suites.items()}
         if circular := [name for name in self._own if name not in nested(self._own)]:
             raise SettingsError(f"{spell(('suites', circular[0]))} holds itself. Take a suite out of its benchmarks.")
+
+    @property
+    def names(self) -> set[str]:
+        """Of all benchmarks, suites included."""
+        return {*self._plain, *self._declared, *self._own}
+
+    @cached_property
+    def _plain(self) -> set[str]:
+        return _benchmarks_in(self._runs) - self._declared.keys()
 
     def selection(self, selection: Selection) -> Selection:
         return Selection({each.id: each for each in self.given_to(selection.experiments.values())})
@@ -120,7 +129,10 @@ def missing_suites(experiments: Collection[SelectedExperiment], names: Iterable[
             continue
         nearest = max(experiments, key=lambda each: len(each.measures.keys() & set(suite.benchmarks)))
         if lacking := [each for each in suite.benchmarks if each not in there]:
-            cause = f"these results lack {wording.some(lacking)}. They have {wording.some(sorted(there), 12)}"
+            advice = f"They have {wording.some(sorted(there), 12)}"
+            if suite.is_of_harness:
+                advice = "To pool the others, define a suite of your own in the settings"
+            cause = f"these results lack {wording.some(lacking)}. {advice}"
         elif lacking := [each for each in suite.benchmarks if each not in nearest.measures]:
             cause = f"no model has all of its benchmarks. {nearest.id} lacks {wording.some(lacking)}"
         elif suite.weight == "evals":

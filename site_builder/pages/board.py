@@ -109,10 +109,12 @@ def add_board_packs(model: SiteModel, store: PackStore) -> dict[str, Any]:
     return {"pack": pack("last"), "steps": at_steps, "factors": factors}
 
 
-def evidence_link(placing: Placing) -> str:
+def evidence_link(leaderboards: Leaderboards, placing: Placing) -> str:
     """The experiment's page, narrowed to the benchmark where that is one of its tasks."""
     name, measure = placing.contender.experiment_id, placing.measure
     if not measure or measure.benchmark == name.rpartition("/")[0]:
+        return experiment_file(name)
+    if measure.source == "attempts" and leaderboards.suite_of(measure.benchmark):
         return experiment_file(name)
     if measure.source == "attempts":
         return f"{experiment_file(name)}#/?{query(folder=measure.benchmark)}"
@@ -190,6 +192,6 @@ def _cell(leaderboards: Leaderboards, ranking: Ranking, placing: Placing | None,
         placing.rank,
         mark_of(placing),
         ", ".join(filter(None, notes)),
-        evidence_link(placing),
+        evidence_link(leaderboards, placing),
         placing.contender.step,
     )

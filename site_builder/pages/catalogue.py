@@ -7,6 +7,7 @@ from evalpress import wording
 from evalpress.browser_json import to_json
 from evalpress.query.measure_names import PASS_RATE, is_pooled, label_of
 from evalpress.query.measures.headline import Metric
+from evalpress.query.measures.suite import Suite
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.ranking.leaderboards import Leaderboards
 from evalpress.query.selection import SelectedExperiment
@@ -26,6 +27,7 @@ _TOTALS_JSON_SIZE = 200_000
 def add_catalogue(model: SiteModel, store: PackStore) -> str:
     site, boards, bit_sets = model.site, model.leaderboards, (BitSets(), BitSets())
     experiments: list[dict[str, Any]] = []
+    suites: dict[Suite, int] = {}
     for group in site.selection.groups.values():
         earlier_steps = _earlier_steps(boards, group)
         for experiment in group:
@@ -41,6 +43,7 @@ def add_catalogue(model: SiteModel, store: PackStore) -> str:
                     "snapshots": list(_runs(model, standing, bit_sets, store))[::-1],
                     "current": [run.key for run in experiment.current_runs],
                     "currentTotals": sorted({model.runs[run.path].key for run, _ in standing.totals}),
+                    **_suites(standing, suites),
                 }
             )
     numbers = [each.hexadecimal() for each in bit_sets]
@@ -49,8 +52,31 @@ def add_catalogue(model: SiteModel, store: PackStore) -> str:
     names = _add_eval_names(site.selection.experiments.values(), store)
     benchmarks = store.add(to_json([[name, _benchmark(boards, name)] for name in boards.benchmarks]))
     return store.add(
-        to_json({"experiments": experiments, "evalNames": names, "benchmarks": benchmarks, **former_names(site)})
+        to_json(
+            {
+                "experiments": experiments,
+                "evalNames": names,
+                "benchmarks": benchmarks,
+                "suites": list(map(_suite_json, suites)),
+                **former_names(site),
+            }
+        )
     )
+
+
+def _suites(standing: SelectedExperiment, places: dict[Suite, int]) -> dict[str, Any]:
+    """Its suites' places in the catalogue's list and, of one that spans experiments, the keys of those."""
+    own = [places.setdefault(suite, len(places)) for suite in standing.suites.values()]
+    fellows = [
+        [name, list(dict.fromkeys(experiment_key(each.id) for each in members.values()))]
+        for name, members in standing.fellows.items()
+    ]
+    return {"suites": own, "fellows": fellows} if own else {}
+
+
+def _suite_json(suite: Suite) -> dict[str, Any]:
+    members = [each if isinstance(each, str) else _suite_json(each) for each in suite.members]
+    return {"name": suite.name, "members": members, "weight": suite.weight, "isOfHarness": suite.is_of_harness}
 
 
 def _runs(
@@ -79,7 +105,7 @@ def _runs(
 
 def _add_totals(snapshots: list[Snapshot], store: PackStore) -> list[tuple[str, int] | None]:
     series = PackSeries(store, _TOTALS_JSON_SIZE)
-    totals = ([each[:4] for each in reported_measures(snapshot)] for snapshot in snapshots)
+    totals = ([each[:5] for each in reported_measures(snapshot)] for snapshot in snapshots)
     places = [series.add(to_json(each)) if each else None for each in totals]
     series.close()
     return [place and (series.names[place[0]], place[1]) for place in places]
@@ -87,7 +113,7 @@ def _add_totals(snapshots: list[Snapshot], store: PackStore) -> list[tuple[str, 
 
 def _result(model: SiteModel, side: SelectedExperiment) -> str:
     """Its size and its headline figure, by which a reader picks it."""
-    measures, evals, rate = side.measures, side.figures.evals, side.figures.pass_rate
+    measures, evals, rate = side.plain_measures, side.figures.evals, side.figures.pass_rate
     benchmark = next(iter(measures)) if len(measures) == 1 else side.group
     words = [wording.plural(evals, "eval")] if evals else ["totals only" if measures else "no results"]
     words += [wording.plural(len(measures), "benchmark")] if len(measures) > 1 else []

@@ -10,11 +10,12 @@ from evalpress.query import stats
 from evalpress.query.figures import Figures, Reviews
 from evalpress.query.measure_names import AMOUNT_UNITS, FIRST_TRY, PASS_RATE, WITHIN_TRIES, preference
 from evalpress.query.measures.headline import Metric
+from evalpress.query.measures.suite import Suite
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing, Ranking
 from evalpress.query.ranking.trends import curves
 from evalpress.query.selection import SelectedExperiment
 from evalpress.reports.leaderboard_table import reviewed
-from site_builder.page_addresses import experiment_key, query
+from site_builder.page_addresses import benchmark_file, experiment_key, query
 from site_builder.pages.board import evidence_link, mark_of
 from site_builder.pages.charts.cost import cost_charts
 from site_builder.pages.charts.drawing import Chart
@@ -24,6 +25,7 @@ from site_builder.pages.shown_figures import Figure, RowName, figure_of, figures
 from site_builder.pages.site import SiteModel
 
 _SORT_KEYS = {PASS_RATE: "pass", FIRST_TRY: "first", WITHIN_TRIES: "within"}
+_WEIGHTINGS: dict[object, str] = {"evals": "weighted by their evals", "equal": "with equal weights"}
 
 
 class MeasureColumn(NamedTuple):
@@ -77,6 +79,9 @@ class Leaderboard:
     matrix_link: str | None
     reviews: str
     """What reviewers made of all its verdicts. Empty if they gave none."""
+    members: Sequence[tuple[str, str, str]] = ()
+    """Of a suite: each one's title, its page if it has one, and its share if the suite sets that."""
+    weighting: str = ""
 
 
 def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
@@ -87,7 +92,8 @@ def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
     values = {each.id: found for each in experiments if metric and (found := each.values(metric))}
     eval_sets = Counter(map(frozenset, values.values()))
     usual = max(eval_sets, key=lambda evals: (eval_sets[evals], len(evals)), default=frozenset[str]())
-    shared = usual.intersection(*eval_sets) if len(eval_sets) > 1 else None
+    suite = leaderboards.suite_of(benchmark)
+    shared = usual.intersection(*eval_sets) if len(eval_sets) > 1 and (not suite or suite.is_pooled) else None
     names = names_of([each.contender.title for each in ranking.placings])
     standings = [
         _standing(model, ranking, placing, name, each.id in values and values[each.id].keys() != usual)
@@ -110,11 +116,24 @@ def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
         charts=_charts(model, ranking),
         checkpoints=_checkpoints(leaderboards, metric) if metric else None,
         compare_link=_compare_link(ranking, values),
-        matrix_link=_matrix_link(benchmark, [each for each in experiments if each.id in values], values),
+        members=_members(leaderboards, suite) if suite else (),
+        weighting=_WEIGHTINGS.get(suite.weight, "with the harness's weights") if suite else "",
+        matrix_link=None
+        if suite
+        else _matrix_link(benchmark, [each for each in experiments if each.id in values], values),
         reviews=reviewed(
             Reviews(*map(sum, zip(*(each.figures.reviews for each in standings if each.figures), strict=True)))
         ),
     )
+
+
+def _members(leaderboards: Leaderboards, suite: Suite) -> list[tuple[str, str, str]]:
+    weights = suite.weight if isinstance(suite.weight, tuple) else ()
+    shares = [wording.percent(each / sum(weights)) for each in weights] or [""] * len(suite.members)
+    return [
+        (leaderboards.title_of(name), benchmark_file(name) if name in leaderboards.benchmarks else "", share)
+        for name, share in zip(suite.member_names, shares, strict=True)
+    ]
 
 
 def _standing(model: SiteModel, ranking: Ranking, placing: Placing, name: RowName, has_other_evals: bool) -> Standing:
@@ -126,7 +145,7 @@ def _standing(model: SiteModel, ranking: Ranking, placing: Placing, name: RowNam
         rank=placing.rank,
         name=name,
         step=step_text(placing.contender.step),
-        link=evidence_link(placing),
+        link=evidence_link(model.leaderboards, placing),
         mark=mark_of(placing),
         figures=selected.figures_on(ranking.benchmark),
         known_evals=selected.known_evals if len(selected.benchmark_rows) == 1 else 0,
@@ -228,7 +247,9 @@ def _checkpoints(leaderboards: Leaderboards, metric: Metric) -> Checkpoints | No
         ranks = [each.rank for each in placings if each and each.rank]
         best = min(ranks) if len(set(ranks)) > 1 else 0
         return [
-            (figures[each.contender.experiment_id], evidence_link(each), each.rank == best) if each else None
+            (figures[each.contender.experiment_id], evidence_link(leaderboards, each), each.rank == best)
+            if each
+            else None
             for each in placings
         ]
 

@@ -38,6 +38,11 @@ class Suite(NamedTuple):
         found = ([each] if isinstance(each, str) else each.benchmarks for each in self.members)
         return list(dict.fromkeys(name for names in found for name in names))
 
+    @property
+    def is_pooled(self) -> bool:
+        """Whether all of its evals count the same."""
+        return all(each.weight == "evals" for each in (self, *self.inner_suites))
+
     def shares(self, sizes: Mapping[str, int | None]) -> dict[str, float]:
         """Of the benchmarks in `sizes`, which add up to 1. Empty if a size is needed and not known."""
         parts = []
@@ -105,7 +110,7 @@ def suite_measures(suite: Suite, members: Mapping[str, Measures]) -> Iterator[Me
             continue
         totals = [found for benchmark, own in members.items() if (found := own.total(benchmark, name))]
         has_both = len(totals) == len(members) and all(each.sample for each in standing)
-        yield from filter(None, (_mean(suite, each) for each in (standing, totals)[: 1 + has_both]))
+        yield from filter(None, (weighted_mean(suite, each) for each in (standing, totals)[: 1 + has_both]))
 
 
 def weighted_values(suite: Suite, paired: Mapping[str, tuple[Values, Values]]) -> tuple[Values, Values]:
@@ -133,7 +138,8 @@ def outermost(names: Iterable[str], suite_of: Callable[[str], Suite | None]) -> 
     return [name for name in names if name not in held]
 
 
-def _mean(suite: Suite, members: Sequence[Measure]) -> Measure | None:
+def weighted_mean(suite: Suite, members: Sequence[Measure]) -> Measure | None:
+    """None if they cannot be weighed, or are on different scales."""
     shares = suite.shares({each.benchmark: each.n for each in members})
     units, directions = {each.unit for each in members}, {each.direction for each in members} - {""}
     if not shares or len(directions) > 1 or (len(units) > 1 and units != {"rate", "fraction"}):
@@ -161,5 +167,6 @@ def _pooled(samples: Sequence[tuple[float, Sample]], mean: float) -> Sample:
             for share, each in samples
         ) * (effective / (effective - 1))
     is_binary = all(each.is_binary and math.isclose(share, each.n / n) for share, each in samples)
+    is_signed = any(each.is_signed for _, each in samples)
     mean, is_signed = round(mean, 14) if is_binary else mean, any(each.is_signed for _, each in samples)
     return Sample(mean, math.sqrt(variance * effective), effective, is_binary, is_signed)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Literal
 
@@ -96,6 +97,11 @@ class Leaderboards:
 
     def settings_of(self, benchmark: str) -> GroupSettings:
         return settings_for(benchmark, {each.group for each in self.benchmarks[benchmark]}, self._settings.groups)
+
+    def only(self, benchmark: str) -> "Leaderboards":
+        narrowed = copy(self)
+        narrowed.benchmarks = {benchmark: self.benchmarks[benchmark]}
+        return narrowed
 
     def suite_of(self, benchmark: str) -> Suite | None:
         return next(filter(None, (each.suite(benchmark) for each in self.benchmarks.get(benchmark, ()))), None)

@@ -9,6 +9,7 @@ from evalpress.query import stats
 from evalpress.query.figures import by_eval, values_by_eval
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measure, mean_of_repeats
+from evalpress.query.measures.suite import Suite, weighted_mean
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.pools import pooled_with
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing
@@ -47,9 +48,28 @@ def history(experiment: SelectedExperiment, newest_first: Sequence[Snapshot], me
     now = experiment.measures.find(metric.benchmark, metric.name)
     if now is None:
         return []
+    if (suite := experiment.suite(metric.benchmark)) and (points := _of_suite(experiment, newest_first, metric, suite)):
+        return points
     if now.source == "attempts":
         return list(_standings(experiment, newest_first[::-1], now))
     return list(_total_standings(newest_first[::-1], metric))
+
+
+def _of_suite(
+    experiment: SelectedExperiment, newest_first: Sequence[Snapshot], metric: Metric, suite: Suite
+) -> list[HistoryPoint]:
+    """From the run after which it had all its members."""
+    by_run: dict[Snapshot, list[HistoryPoint]] = {run: [] for run in reversed(newest_first)}
+    for name in suite.benchmarks:
+        for point in history(experiment, newest_first, metric._replace(benchmark=name)):
+            by_run[point.snapshot].append(point)
+    members: dict[str, Measure] = {}
+    points, size = [], len(suite.benchmarks)
+    for run, own in by_run.items():
+        members |= {each.measure.benchmark: each.measure for each in own}
+        if own and len(members) == size and (measure := weighted_mean(suite, list(members.values()))):
+            points.append(HistoryPoint(run, measure, sum(each.evals_run for each in own)))
+    return points
 
 
 def _total_standings(oldest_first: Sequence[Snapshot], metric: Metric) -> Iterator[HistoryPoint]:

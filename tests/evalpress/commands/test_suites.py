@@ -5,7 +5,12 @@ import math
 
 import pytest
 
+from evalpress import open_results
 from evalpress.query import stats
+from evalpress.query.measures.headline import Metric
+from evalpress.query.ranking.trends import history
+from evalpress.query.suites import Suites
+from evalpress.settings import load_settings
 from tests.support import day, write_run
 
 ROOT = "eval-results"
@@ -140,3 +145,13 @@ def test_a_suite_holds_suites(run, two, settle):
 def test_a_bad_suite_is_explained(run, two, settle, text, message):
     settle(text)
     assert message in run("compare", "h/old", "h/new", "--benchmark", "t", exit_code=1).stderr
+
+
+def test_show_takes_a_suite_and_its_history_follows_its_members(run, two):
+    (shown,) = json.loads(run("show", "t", "--json").stdout)["benchmarks"]
+    assert shown["benchmark"] == "t"
+    write_tasks("new", {"t_b": (10, 10)}, started_at=day(2))
+    results = open_results(ROOT)
+    experiment = Suites(load_settings(), results.snapshots).selection(results.current()).experiments["h/new"]
+    points = history(experiment, results.experiments["h/new"].snapshots, Metric("t", "pass_rate", "higher", "rate"))
+    assert [each.measure.value for each in points] == pytest.approx([0.4, 0.48])
