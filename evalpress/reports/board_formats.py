@@ -89,7 +89,7 @@ def board_text(board: Board, style: FigureStyle) -> str:
     figures = [Column("Mean", [_mean(board, row, style) for row in board.rows])] if _has_mean(board) else []
     for place, column in enumerate(board.columns):
         cells = [_cell(column, row, place, style, bold) for row in board.rows]
-        figures.append(Column(_heading(column, style, short_name), cells, is_text=True))
+        figures.append(Column(_heading(board, column, style, short_name), cells, is_text=True))
     room = (width() if width() < 1000 else 160) - sum(map(_column_size, first))
     pages: list[list[Column]] = [[]]
     for figure in figures:
@@ -208,7 +208,12 @@ def _rows(
     """The headings first. `name` spells users' text, and `own` ours."""
     has_mean = _has_mean(board)
     subject = (own if board.rows_label == "model" else name)(_rows_heading(board))
-    yield [own("#"), subject, *["Mean"] * has_mean, *(_heading(each, style, name, own) for each in board.columns)]
+    yield [
+        own("#"),
+        subject,
+        *["Mean"] * has_mean,
+        *(_heading(board, each, style, name, own) for each in board.columns),
+    ]
     for row in board.rows:
         cells = (cell(column, row, place) for place, column in enumerate(board.columns))
         yield [str(row.rank or ""), name(_title(row)), *[own(_mean(board, row, style))] * has_mean, *cells]
@@ -223,12 +228,25 @@ def _rows_heading(board: Board) -> str:
 
 
 def _heading(
+    board: Board, column: BoardColumn, style: FigureStyle, name: Callable[[str], str], own: Callable[[str], str] = str
+) -> str:
+    if column.across is None:
+        return _figure_name(column, style, name, own)
+    figure = "" if _is_one_pivot(board) else _figure_name(column, style, name, own) + own(" · ")
+    return figure + name(column.across)
+
+
+def _figure_name(
     column: BoardColumn, style: FigureStyle, name: Callable[[str], str], own: Callable[[str], str] = str
 ) -> str:
     ranking = column.ranking
     words = name(ranking.title if ranking.measure_title == "" else f"{ranking.title}: {ranking.label}")
-    across = "" if column.across is None else own(" · ") + name(column.across)
-    return words + across + own(" (%)" * style.is_percent(ranking) + _ARROWS[column.metric.direction])
+    return words + own(" (%)" * style.is_percent(ranking) + _ARROWS[column.metric.direction])
+
+
+def _is_one_pivot(board: Board) -> bool:
+    """Its one benchmark is then named below it, and not in every heading."""
+    return board.columns[0].across is not None and len({each.metric for each in board.columns}) == 1
 
 
 def _cell(
@@ -254,8 +272,15 @@ def _mean(board: Board, row: BoardRow, style: FigureStyle) -> str:
 def _notes(board: Board, style: FigureStyle, name: Callable[[str], str], hidden: str = "") -> list[str]:
     marks = "".join(marks_of(cell, row) for row in board.rows for cell in row.cells if cell).replace(hidden, "")
     directions = {each.metric.direction for each in board.columns}
+    has_errors = any(
+        style.figure(column.ranking, cell)[1]
+        for row in board.rows
+        for column, cell in zip(board.columns, row.cells, strict=True)
+        if cell
+    )
     key = [
-        {"se": "± is the standard error", "none": ""}.get(style.error or "", "95% intervals are in brackets"),
+        f"each cell is {_figure_name(board.columns[0], style, name)}" * _is_one_pivot(board),
+        ("± is the standard error" if style.error == "se" else "95% intervals are in brackets") * has_errors,
         "the best is in bold" * bool(hidden),
         legend(marks),
         "↓ lower is better" * ("lower" in directions),

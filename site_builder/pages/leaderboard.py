@@ -51,6 +51,8 @@ class Standing:
     known_evals: int
     coverage: str
     """Empty unless it was measured on fewer or other evals than most."""
+    stand_in: str
+    """The name of the total that gives its figure, where that is not the headline's."""
     is_unfinished: bool
 
 
@@ -149,11 +151,8 @@ def _standing(model: SiteModel, ranking: Ranking, placing: Placing, name: RowNam
         mark=mark_of(placing),
         figures=selected.figures_on(ranking.benchmark),
         known_evals=selected.known_evals if len(selected.benchmark_rows) == 1 else 0,
-        coverage=f"reported {placing.measure.name}"
-        if placing.measure and placing.stands_in
-        else f"only {wording.plural(few, 'eval')}"
-        if few
-        else "other evals" * has_other_evals,
+        coverage=f"only {wording.plural(few, 'eval')}" if few else "other evals" * has_other_evals,
+        stand_in=model.leaderboards.label_of(placing.measure.name) if placing.measure and placing.stands_in else "",
         is_unfinished=any(run.completed_at is None for run in experiment.current_runs),
     )
 

@@ -127,7 +127,7 @@ def _pivoted(board: Board, leaderboards: Leaderboards, rows: str, across: str | 
     mean_metric = mean_metric_of(columns)
     found = [
         replace(_row(own, len(columns), mean_metric), title=title)
-        for title, own in pivoted_rows(cells, rows, list(values)).items()
+        for title, own in pivoted_rows(cells, rows, across, list(values)).items()
     ]
     if "step" in (rows, across):
         found = [replace(row, step=None) for row in found]

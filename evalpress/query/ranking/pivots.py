@@ -47,8 +47,13 @@ def check_labels(rows: str, across: str | None, known: Sequence[str]) -> None:
         raise EvalpressError(f'No run has the label "{name}". {advice}')
 
 
-def pivoted_rows(cells: Iterable[LabelledCell], rows: str, names: Sequence[str]) -> dict[str, dict[int, Placing]]:
-    """By title, then by column. Experiments that would share a cell are never averaged: their row is split."""
+def pivoted_rows(
+    cells: Iterable[LabelledCell], rows: str, across: str | None, names: Sequence[str]
+) -> dict[str, dict[int, Placing]]:
+    """By title, then by column. Experiments that would share a cell are never averaged: their row is split.
+
+    So is a row that would take one benchmark from one model and the next from another.
+    """
     by_value: defaultdict[str, list[LabelledCell]] = defaultdict(list)
     for cell in cells:
         by_value[cell.labels.get(rows, NO_VALUE)].append(cell)
@@ -58,6 +63,9 @@ def pivoted_rows(cells: Iterable[LabelledCell], rows: str, names: Sequence[str])
         details = {name: [f"{name}={each.labels.get(name, NO_VALUE)}" for each in own] for name in names}
         steps = details.pop("step", titles)
         row_titles = [each.placing.contender.title.removeprefix(f"{value} · ") for each in own]
+        sides = [each.labels.get(across or "") for each in own]
+        if len(set(zip(sides, details["model"], strict=True))) > len(set(sides)):
+            titles = [f"{value} · {words}" for words in details["model"]]
         for detail in (*details.values(), row_titles, steps):
             finer = [
                 title if words == value else f"{title} · {words}" for title, words in zip(titles, detail, strict=True)

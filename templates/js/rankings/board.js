@@ -38,6 +38,12 @@ function wireHeadings(table) {
   }
 }
 
+/** @param {string} step */
+function noSuchStep(step) {
+  const cause = ["best", "all"].includes(step) ? `Only the terminal has step=${step}` : `No series has step ${step}`;
+  return `${cause}, so each is at its last.`;
+}
+
 /** @param {string[]} steps */
 function stepPicker(steps) {
   const options = steps.map((step) => el("option", { value: step }, `Step ${Number(step).toLocaleString("en")}`));
@@ -146,7 +152,7 @@ export function boardPanel(section) {
     picker.value = known;
     try {
       const board = await loadPack(stepPack);
-      if (state === drawn) draw(board, step && !known ? [`No series has step ${step}, so each is at its last.`] : []);
+      if (state === drawn) draw(board, step && !known ? [noSuchStep(step)] : []);
     } catch (error) {
       setChildren(notices, loadFailure(error));
     }

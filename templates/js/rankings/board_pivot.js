@@ -29,6 +29,7 @@ export function splitColumns(board, columns, label) {
 
 /**
  * Experiments that would share a cell are never averaged: their row is split.
+ * So is a row that would take one benchmark from one model and the next from another.
  * @param {Board} board @param {BoardColumn[]} columns @param {string} label @returns {Filled[]}
  */
 export function pivotedRows(board, columns, label) {
@@ -46,6 +47,11 @@ export function pivotedRows(board, columns, label) {
       .filter(({ cell }) => valueOf(board, cell, label) === value)
       .map((each) => ({ ...each, title: value }));
     const places = (/** @type {typeof own} */ some) => new Set(some.map((each) => `${each.column} ${each.title}`)).size;
+    const sideOf = (/** @type {{column: number}} */ { column }) => columns[column]?.across;
+    const modelOf = (/** @type {{cell: Cell}} */ { cell }) => `model=${valueOf(board, cell, "model")}`;
+    if (new Set(own.map((each) => `${sideOf(each)}\n${modelOf(each)}`)).size > new Set(own.map(sideOf)).size) {
+      own = own.map((each) => ({ ...each, title: `${value} · ${modelOf(each)}` }));
+    }
     const rowTitle = (/** @type {Cell} */ cell) => {
       const title = board.rows[cell[0]]?.join("") ?? "";
       return title.startsWith(`${value} · `) ? title.slice(`${value} · `.length) : title;

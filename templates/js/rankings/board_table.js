@@ -2,7 +2,7 @@
 
 import { el } from "../base/dom.js";
 import { siteLink } from "../base/site.js";
-import { capitalized, figure, NOT_MEASURED } from "../base/wording.js";
+import { capitalized, figure, NOT_MEASURED, plural } from "../base/wording.js";
 import { sortedBy } from "../widgets/sorting.js";
 import { plainRows, rankedLines } from "./board_lines.js";
 import { pivotedRows, splitColumns } from "./board_pivot.js";
@@ -71,7 +71,9 @@ function head(columns, subject, mean) {
           "th",
           heading(key, sign),
           el("a", { href: siteLink(link) }, title),
-          opened && el("a", { class: "scripted members", href: opened }, `Open its ${members.length}`),
+          opened &&
+            across === undefined &&
+            el("a", { class: "scripted members", href: opened }, plural(members.length, "member")),
           across !== undefined && el("b", {}, across),
           el(
             "span",

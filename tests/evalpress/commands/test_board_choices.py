@@ -124,8 +124,16 @@ def test_a_pivot_splits_the_rows_that_would_share_a_cell(board, run):
     assert list(cells(found).items()) == list(expected.items())
     turned = board("--rows", "engine", "--across", "model", "--where", "prompt=x")
     assert cells(turned) == {"v10": [0.6, 0.3], "v9": [0.5, None]}
+    text = run("board", "--across", "engine").stdout
+    assert text.split()[:5] == ["#", "Model", "Mean", "v9", "v10"] and "Each cell is b: acc" in text
     assert "Did you mean engine" in run("board", "--across", "engin", exit_code=1).stderr
     assert "both down and across" in run("board", "--across", "model", exit_code=1).stderr
+
+
+def test_a_pivots_row_does_not_mix_models(board):
+    write_totals(ROOT, "a/big", {"acc": 0.9}, model="big", labels={"engine": "v9"})
+    write_totals(ROOT, "b/small", {"acc": 0.1}, model="small", labels={"engine": "v9"})
+    assert cells(board("--rows", "engine")) == {"v9 · model=big": [0.9, None], "v9 · model=small": [None, 0.1]}
 
 
 def test_steps_can_run_across(board):

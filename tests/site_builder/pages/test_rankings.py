@@ -168,6 +168,17 @@ def test_a_root_brings_its_groups_and_models_masked_and_is_told_what_matches_not
     assert "gone" not in run("build", "root", "-o", "site", "--experiment", "g").stderr
 
 
+def test_the_boards_labels_and_measures_titles_are_masked(site, run, tmp_path):
+    for name, prompt in {"e": api_key(1), "f": "plain"}.items():
+        for group in "gh":
+            write_run("root", f"{group}/{name}", {"a": PASS}, model=name, labels={"prompt": prompt, "key": api_key(2)})
+    page = site(f'measures.pass_rate.title = "Solved {api_key(3)}"')
+    assert "Solved [REDACTED]" in rows_of(page("index.html"), "Board")[0]
+    assert "Solved [REDACTED]" in rows_of(page("benchmarks/g/index.html"), "Leaderboard")[0]
+    text = text_of(tmp_path / "site") + run("board", "root", "--across=prompt", "--rows=key", "--format=latex").stdout
+    assert "plain" in text and not any(api_key(number)[-12:] in text for number in (1, 2, 3))
+
+
 def test_a_model_that_never_needed_a_retry_has_a_figure_within_tries(site):
     for name, tries in {"sure": [PASS], "slow": [FAIL, PASS]}.items():
         write_run("root", f"g/{name}", {"a": tries, "b": FAIL}, experiment={"runs": 3, "earlyExit": True})
