@@ -107,11 +107,11 @@ def test_a_run_of_one_eval_is_marked_and_does_not_lead(board):
     assert (cells["close"]["isTied"], cells["poor"]["isTied"]) == (True, False)
 
 
-def test_one_column_uses_one_method_for_its_intervals(board):
+def test_a_rows_interval_does_not_depend_on_the_other_rows(board):
     write_run(ROOT, "b/once", suite(5, 5))
     wilson = board()["once"]["cells"][0]["low"]
     write_run(ROOT, "b/twice", {"e0": ["passed", "failed"]})
-    assert (wilson, board()["once"]["cells"][0]["low"]) == pytest.approx((0.2366, 0.1230), abs=1e-4)
+    assert (wilson, board()["once"]["cells"][0]["low"]) == pytest.approx((0.2366, 0.2366), abs=1e-4)
 
 
 def test_each_benchmark_keeps_its_newest_totals_and_samples_belong_to_their_task(run):
