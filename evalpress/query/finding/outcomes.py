@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from evalpress.query.finding.vocabulary import SCORE, Value, is_of_run, values_of
+from evalpress.query.finding.vocabulary import META, SCORE, Value, is_of_run, values_of
 from evalpress.query.pairs import Count, Pair
 from evalpress.store.snapshots import Attempt
 
@@ -43,6 +43,12 @@ def values_of_questions(pair: Pair, field: str) -> dict[str, list[Value]] | None
     if field in _DOINGS or is_of_outcome(field, sides):
         return None
     base, new = _by_eval(sides[0], field), _by_eval(sides[1], field)
+    # Without pairs, nothing shows that a field is the question's and not the model's.
+    for benchmark in pair.unpaired_benchmarks if field.startswith(META) else ():
+        for side, found in ((pair.base, base), (pair.new, new)):
+            rows = side.benchmark_rows.get(benchmark, side.rows) if side else ()
+            if len({frozenset(found[row.id]) for row in rows}) > 1:
+                return None
     base = pair.pairing.keyed(base)
     if any(values and new.get(key) and set(values) != set(new[key]) for key, values in base.items()):
         return None

@@ -45,6 +45,13 @@ export function rowsOfBoth(sides) {
 function valuesOfQuestions(sides, field) {
   if (DOINGS.includes(field) || isOfOutcome(field, sides.map(rowsOfSide))) return null;
   const read = readerOf(field);
+  // Without pairs, nothing shows that a field is the question's and not the model's.
+  const varies = (/** @type {Results | undefined} */ results) =>
+    new Set([...(results?.evals.values() ?? [])].map((tries) => String([...new Set(tries.flatMap(read))].sort())))
+      .size > 1;
+  for (const [name, { isUnpaired }] of field.startsWith("meta.") ? sides[0].benchmarks : []) {
+    if (isUnpaired && sides.some((side) => varies(side.benchmarks.get(name)))) return null;
+  }
   /** @type {Map<string, Value[]>} */
   const values = new Map();
   for (const [key, tries] of sides.flatMap(evalsOfSide)) {

@@ -17,7 +17,10 @@ def root(tmp_path):
 
 
 def asking(question, verdict="passed"):
-    return {"verdict": verdict, "evalpress": {"input": f"What is {question}?", "target": question}}
+    return {
+        "verdict": verdict,
+        "evalpress": {"input": f"What is {question}?", "target": question, "metadata": {"said": question[1]}},
+    }
 
 
 def test_renumbered_runs_are_judged_and_sliced_as_in_the_terminal(page, visit, run, root):
@@ -54,7 +57,8 @@ def test_other_questions_are_not_paired_and_an_evals_page_follows_the_question(p
     write_run(root, "g/a", {str(n): asking(f"a{n}", ["passed", "failed"][n % 2]) for n in range(9)})
     write_run(root, "g/b", {str(n): asking(f"a{(n + 1) % 9}") for n in range(9)})
     write_run(root, "g/c", {str(n): asking(f"c{n}", "failed") for n in range(9)})
-    visit("#/compare?base=g--a&new=g--c")
+    visit("#/compare?base=g--a&new=g--c&by=said")
+    expect(page.locator(".sliced")).to_contain_text("no rate")
     expect(page.locator(".judgement")).to_contain_text("other questions under the same ids")
     expect(page.get_by_role("button", name="Broke")).to_have_count(0)
     visit("#/compare?base=g--a&new=g--b")

@@ -107,13 +107,14 @@ def test_other_questions_under_the_same_ids_are_compared_unpaired(root, run, com
                 record = {
                     "id": str(n),
                     "verdict": ["failed", "passed"][n < passes],
-                    "evalpress": {"target": f"{name}{n}"},
+                    "evalpress": {"target": f"{name}{n}", "metadata": {"said": n % 2}},
                 }
                 snapshot.write_attempt(record, events=[{"type": "message", "role": "user", "text": f"{name} {n}?"}])
     found = compared("g/a", "g/b")
     assert (found["judgement"], found["differences"][0]["paired"], found["broke"]) == ("worse", False, [])
     assert "other questions under the same ids" in run("compare", "g/a", "g/b").stdout
     assert "other questions under the same ids" in run("compare", "g/a", "g/b", "--max-broken=99", exit_code=1).stderr
+    assert compared("g/a", "g/b", "--by", "said")["by"]["slices"] == []
     rows = (each.snapshots[0].rows for each in open_results(root).experiments.values())
     assert compare(*rows).p_value == found["pValue"]
 
