@@ -16,6 +16,7 @@ OUTCOMES = ("passed", "failed", "errored", "ungraded", "skipped")
 """The verdicts with ungraded set apart, in the order in which they decide an eval's one verdict."""
 BRIEF_LENGTH = 200
 _USUAL_SPARE_BLANKS = 10
+_MASK_START = b"[REDACTED"
 
 
 class RowScore(NamedTuple):
@@ -111,7 +112,9 @@ def digest_of(value: Any) -> int:
         value = value[0] if value else None
     if value is None:
         return 0
-    return zlib.crc32(value.strip().encode(errors="replace") if type(value) is str else jsonio.dumps(value))
+    data = value.strip().encode(errors="replace") if type(value) is str else jsonio.dumps(value)
+    # Masked text says nothing of whether it equals another text, such as its own original.
+    return 0 if _MASK_START in data else zlib.crc32(data)
 
 
 def outcome_of(record: Mapping[str, Any]) -> str:

@@ -45,7 +45,7 @@ def test_what_changed(page, address_of, sample_site):
     page.get_by_role("button", name="Swap").click()
     expect(page.locator(".judgement h2")).to_have_text("Better")
     page.go_back()
-    expect(page.get_by_role("button", name="Broke")).to_have_attribute("aria-pressed", "true")
+    expect(page.get_by_role("button", name="Always passed before")).to_have_attribute("aria-pressed", "true")
 
     page.get_by_role("link", name="Side by side").first.click()
     expect(page.locator(".pair h2 .verdict")).to_have_text(["✓ passed", "✕ failed"])

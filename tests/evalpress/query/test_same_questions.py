@@ -4,6 +4,7 @@ import pytest
 
 from evalpress import ResultsWriter, open_results
 from evalpress.format.rows import digest_of, row_of
+from evalpress.masking.masks import MASK
 from evalpress.query.same_questions import asked_in, match, same_questions
 
 
@@ -71,7 +72,7 @@ def test_matching_is_symmetric():
 
 def test_an_answer_has_its_targets_digest_however_it_is_wrapped():
     assert digest_of(["42"]) == digest_of(42) == digest_of(" 42\n") != digest_of("43")
-    assert digest_of(None) == digest_of("") == digest_of([]) == 0
+    assert digest_of(None) == digest_of("") == digest_of([]) == digest_of(f"Use {MASK}") == 0
 
 
 def test_a_question_that_is_only_in_the_transcript_is_read_when_asked_for(tmp_path):
