@@ -142,7 +142,7 @@ def fitting_weight(
             parts[total["measure"]].append(total)
 
     def fits(measure: str, weight: str) -> bool:
-        sizes = [1 if weight == "equal" else total.get("n") for total in parts[measure]]
+        sizes = [1 if weight == "equal" else total.get("n", 0) for total in parts[measure]]
         values = [total["value"] for total in parts[measure]]
         return bool(sizes) and all(sizes) and abs(fmean(values, sizes) - own[measure]) <= tolerance
 

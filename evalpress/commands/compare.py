@@ -28,7 +28,7 @@ from evalpress.query.gates import Gates, Limit
 from evalpress.query.pairs import Focus, Pair, newest_pairs, pair_of_one_experiment, pooled_differences
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import Selection
-from evalpress.query.suites import Suites, missing_suites, with_suites
+from evalpress.query.suites import Suites, missing_suites, with_other_members, with_suites
 from evalpress.query.targets import Target, Targets, experiment_folders
 from evalpress.reports.breakdown_report import (
     paired_breakdown_markdown,
@@ -163,6 +163,10 @@ def command(
     words = with_current_names(with_words_of_root(settings, sides[-1].path), beside)
     focus = Focus(metric, benchmarks, words.groups, same_benchmark)
     gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
+    limited = (
+        name for each in (*min_score, *max_score, *max_drop) for name in (each.name, each.name.rpartition(":")[0])
+    )
+    suites, named = Suites(words, beside), {*benchmarks, *limited}
     is_factor = len(sides) == 2 and all(side.labels for side in sides)
     if is_factor:
         pairs = _paired_by_labels(selections[0], selections[1], {*sides[0].labels, *sides[1].labels}, focus)
@@ -174,15 +178,12 @@ def command(
         histories = [history, _checked_out(history_branch, settings) if history_branch else None]
         earlier = _earlier_runs(chosen, list(filter(None, histories)))
         pairs = newest_pairs(chosen, earlier, neighbours=beside, evals=evals, focus=focus)
+        pairs = [with_other_members(pair, suites, named, evals) for pair in pairs]
     if len(sides) == 2:
         is_in_root, own = sides[0].path == targets.root, sides[0].results
         pairs = _with_history(pairs, targets.results if is_in_root else _earlier_runs(own, []) or own)
     runs = [part.snapshot for pair in pairs for side in (pair.base, pair.new) if side for part in side.parts]
     wanted, field = Where.of(where, runs), Vocabulary(runs).full_name(by) if by else ""
-    limited = (
-        name for each in (*min_score, *max_score, *max_drop) for name in (each.name, each.name.rpartition(":")[0])
-    )
-    suites, named = Suites(words, beside), {*benchmarks, *limited}
     pairs = _in_focus(with_suites(_sliced(pairs, wanted), suites, named), focus)
     slices = [paired_breakdown(pair, field, wanted) if field else PairedBreakdown() for pair in pairs]
     pooled_pairs = [pair for pair in pairs if any(each.is_paired for each in pair.differences)] if is_factor else []

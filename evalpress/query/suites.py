@@ -11,10 +11,10 @@ from evalpress.query.measures.suite import Suite, declared_suites, joined, neste
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.pairs import Pair
 from evalpress.query.ranking.contenders import contenders_of
-from evalpress.query.selection import SelectedExperiment, Selection
+from evalpress.query.selection import SelectedExperiment, Selection, standing
 from evalpress.settings.defaults import Settings, SettingsError, SuiteSettings
 from evalpress.settings.keys import spell
-from evalpress.store.reader import group_of
+from evalpress.store.reader import Experiment, group_of
 from evalpress.store.snapshots import Snapshot
 
 
@@ -117,6 +117,17 @@ def with_suites(pairs: Sequence[Pair], suites: Suites, named: Collection[str]) -
     bases = iter(suites.given_to((pair.base for pair in pairs if pair.base), named))
     news = suites.given_to((pair.new for pair in pairs), named)
     return [replace(pair, base=pair.base and next(bases), new=new) for pair, new in zip(pairs, news, strict=True)]
+
+
+def with_other_members(pair: Pair, suites: Suites, named: Collection[str], evals: Sequence[str]) -> Pair:
+    """A run of only some members of a named suite is judged by how it moved the whole standing."""
+    new = suites.given_to_one(pair.new)
+    is_part = any(name in new.suites and not new.suite(name) for name in named)
+    if not (is_part and pair.base and pair.history) or pair.base_differs_in:
+        return pair
+    runs = [*(part.snapshot for part in new.parts), *pair.history]
+    base = standing(Experiment(pair.base.id, list(pair.history)), evals)
+    return replace(pair, base=base, new=standing(Experiment(new.id, runs), evals))
 
 
 def missing_suites(experiments: Collection[SelectedExperiment], names: Iterable[str] | None = None) -> Iterator[str]:

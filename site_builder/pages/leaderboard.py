@@ -84,6 +84,8 @@ class Leaderboard:
     members: Sequence[tuple[str, str, str]] = ()
     """Of a suite: each one's title, its page if it has one, and its share if the suite sets that."""
     weighting: str = ""
+    lacking: str = ""
+    """The models that have only some of its members."""
 
 
 def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
@@ -118,6 +120,7 @@ def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
         charts=_charts(model, ranking),
         checkpoints=_checkpoints(leaderboards, metric) if metric else None,
         compare_link=_compare_link(ranking, values),
+        lacking=_lacking(leaderboards, suite) if suite else "",
         members=_members(leaderboards, suite) if suite else (),
         weighting=_WEIGHTINGS.get(suite.weight, "with the harness's weights") if suite else "",
         matrix_link=None
@@ -136,6 +139,14 @@ def _members(leaderboards: Leaderboards, suite: Suite) -> list[tuple[str, str, s
         (leaderboards.title_of(name), benchmark_file(name) if name in leaderboards.benchmarks else "", share)
         for name, share in zip(suite.member_names, shares, strict=True)
     ]
+
+
+def _lacking(leaderboards: Leaderboards, suite: Suite) -> str:
+    def titles(*benchmarks: str) -> set[str]:
+        experiments = (each for name in benchmarks for each in leaderboards.benchmarks.get(name, ()))
+        return {leaderboards.contenders[each.id].title for each in experiments}
+
+    return wording.some(sorted(titles(*suite.benchmarks) - titles(suite.name)), 20)
 
 
 def _standing(model: SiteModel, ranking: Ranking, placing: Placing, name: RowName, has_other_evals: bool) -> Standing:

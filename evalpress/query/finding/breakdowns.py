@@ -109,9 +109,12 @@ def slices_of(leaderboards: Leaderboards, field: str, step: StepChoice = "last")
     for benchmark in leaderboards.benchmarks:
         ranking, found = leaderboards.ranking(benchmark, step=step), list[Slice]()
         for name in dict.fromkeys(each.contender.experiment_id for each in ranking.placings):
+            suite = experiments[name].suite(benchmark)
+            if suite and (not suite.is_pooled or benchmark in experiments[name].fellows):
+                continue  # A slice pools one experiment's evals, so only the members are broken down.
             labels = {key: buckets.labels(each) for key, each in values[name].items()}
             found += _slices(experiments[name], ranking.metric, labels) if ranking.metric else ()
-            if ranking.metric and is_of_run(field) and benchmark not in experiments[name].benchmark_rows:
+            if ranking.metric and is_of_run(field) and not experiments[name].rows_on(benchmark):
                 found += _of_totals(experiments[name], ranking.metric, field, buckets)
         slices += sorted(found, key=lambda each: buckets.order(each.label))
     return slices

@@ -53,12 +53,15 @@
  * @property {string[]} current Keys of the snapshots that the current selection draws on.
  * @property {string[]} currentTotals Those that give it totals.
  * @property {string} result
+ * @property {number[]} [suites] Those that it might have, by their places in the catalogue's.
+ * @property {[suite: string, keys: string[]][]} [fellows] The experiments that each of its suites spans, if several.
  * @property {boolean} isEarlierStep A later checkpoint of its series is in its group.
  */
 
 /**
  * @typedef {object} Catalogue
  * @property {CatalogueExperiment[]} experiments
+ * @property {Suite[]} suites
  * @property {string[]} evalNames
  * @property {string} benchmarks
  * @property {[string, string][]} formerKeys What each former key of an experiment or a run now is.
@@ -76,7 +79,8 @@
  */
 
 /** @typedef {{title: string, groups: string[], headline: string | null, metrics: Metric[]}} Benchmark */
-/** @typedef {{run: ListSource, benchmark: string, name: string, value: number, stderr: number | null}} Total */
+/** @typedef {{run: ListSource, benchmark: string, name: string, value: number, stderr: number | null, n: number | null}} Total */
+/** @typedef {{name: string, members: (string | Suite)[], weight: "evals" | "equal" | number[], isOfHarness: boolean}} Suite */
 
 /**
  * @typedef {object} Row

@@ -11,7 +11,8 @@ import { membersOf, MOST_SLICES, sliceHeading, sliceTable, tooManySlices } from 
 import { isOfRun, readerOf } from "../facets/vocabulary.js";
 import { corrected, judgementOf } from "../statistics/difference.js";
 import { differenceWords, toneOf } from "./judgement.js";
-import { differenceOf } from "./pair.js";
+import { differenceOn } from "./pair.js";
+import { benchmarksOf } from "./suites.js";
 
 /** @import { Row, Value } from "../base/types.js" */
 /** @import { Slicing } from "../facets/facet_bar.js" */
@@ -133,15 +134,23 @@ export function pairedBreakdown({ base, next, differences }, { sides, whole, cho
   const buckets = bucketsOf(by, lists);
   if (new Set(lists.flatMap(buckets.labels)).size > MOST_SLICES) return tooManySlices(by);
   const slices = corrected(
-    differences.flatMap(({ benchmark, title, metric }) => {
+    differences.flatMap(({ subject, title, metric }) => {
       const [was, now] = [base, next].map((side) => {
-        const results = side.benchmarks.get(benchmark);
-        const members = membersOf(results?.evals ?? [], ([key]) => buckets.labels(values.get(key) ?? []));
-        return new Map([...members].map(([label, own]) => [label, { ...results, evals: new Map(own), totals: [] }]));
+        /** @type {Map<string, Map<string, Results>>} */
+        const byLabel = new Map();
+        for (const name of benchmarksOf(subject)) {
+          const results = side.benchmarks.get(name);
+          for (const [label, own] of membersOf(results?.evals ?? [], ([key]) => buckets.labels(values.get(key) ?? [])))
+            byLabel.set(
+              label,
+              (byLabel.get(label) ?? new Map()).set(name, { ...results, evals: new Map(own), totals: [] }),
+            );
+        }
+        return byLabel;
       });
       return buckets.inOrder(now?.keys() ?? []).flatMap((label) => {
         const [before, after] = [was?.get(label), now?.get(label)];
-        const difference = before && after && differenceOf(before, after, metric);
+        const difference = before && after && differenceOn([before, after], subject, metric);
         return difference ? { ...difference, label, title } : [];
       });
     }),

@@ -25,9 +25,9 @@ export async function loadTotals(runs) {
   const found = new Map();
   const stands = standingTest();
   for (const [at, run] of runs.entries()) {
-    for (const [benchmark, name, value, stderr] of packed[at]) {
+    for (const [benchmark, name, value, stderr, n] of packed[at]) {
       if (stands(run, benchmark))
-        found.set(benchmark, [...(found.get(benchmark) ?? []), { run, benchmark, name, value, stderr }]);
+        found.set(benchmark, [...(found.get(benchmark) ?? []), { run, benchmark, name, value, stderr, n }]);
     }
   }
   return found;

@@ -9,8 +9,9 @@ import { verdictChanges } from "../compare/eval_changes.js";
 import { judgementBox } from "../compare/judgement.js";
 import { pairOf } from "../compare/pair.js";
 import { pickers } from "../compare/pickers.js";
-import { alignedSide, loadHistory, loadSide } from "../compare/sides.js";
+import { alignedSide, loadHistory } from "../compare/sides.js";
 import { countsBox, narrowedSides, pairedBreakdown, rowsOfBoth } from "../compare/slices.js";
+import { loadWithSuites } from "../compare/suites.js";
 import { loadBenchmarks, loadCatalogue } from "../data/catalogue.js";
 import { oneLine } from "../data/values.js";
 import { facetBar } from "../facets/facet_bar.js";
@@ -140,9 +141,14 @@ export async function compareView() {
     return missingView("Run not found", el("p", {}, "This site lacks one of the two runs. ", others));
   }
   const [base, next] = choices;
-  const [earlier, after] = await Promise.all([loadSide(base, next), loadSide(next, base)]);
+  const benchmark = urlState.get("benchmark");
+  const [{ side: earlier, suites: had }, { side: after, suites: has }] = await Promise.all([
+    loadWithSuites(catalogue, base, next, benchmark),
+    loadWithSuites(catalogue, next, base, benchmark),
+  ]);
+  const suites = has.filter((suite) => had.some(({ name }) => name === suite.name));
   const isOneBenchmark = urlState.get("same") === "1";
-  const asked = { measure: urlState.get("measure"), benchmark: urlState.get("benchmark") };
+  const asked = { measure: urlState.get("measure"), benchmark, suites };
   const before = alignedSide(earlier, after, isOneBenchmark);
   const pair = pairOf(before, after, benchmarks, asked);
   const hasBroken = verdictChanges(pair.before, pair.after).broke;

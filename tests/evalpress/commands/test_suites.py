@@ -120,6 +120,7 @@ def test_a_suite_spans_the_experiments_of_one_model(run, settle):
     write_run(ROOT, "t_a/part", verdicts(40, 40), model="part")
     settle('suites.t.benchmarks = ["t_*"]')
     assert {name: float(each["value"]) for name, each in figures(run).items()} == {"old": 0.24, "new": 0.4}
+    run("show", "--by", "model")
     sides = ("model=new", "model=old", "--benchmark", "t")
     assert differences(run, *sides)["t"]["pValue"] == pytest.approx(stats.mcnemar(8, 0))
     assert "8 evals broke" in run("compare", *sides, "--max-broken", 7, exit_code=1).stderr
@@ -155,3 +156,15 @@ def test_show_takes_a_suite_and_its_history_follows_its_members(run, two):
     experiment = Suites(load_settings(), results.snapshots).selection(results.current()).experiments["h/new"]
     points = history(experiment, results.experiments["h/new"].snapshots, Metric("t", "pass_rate", "higher", "rate"))
     assert [each.measure.value for each in points] == pytest.approx([0.4, 0.48])
+
+
+def test_a_rerun_of_one_member_is_judged_on_the_whole_suite(run, two):
+    write_tasks("new", {"t_b": (0, 10)}, started_at=day(2))
+    found = differences(run, "h/new", "--benchmark", "t")["t"]
+    assert (found["base"], found["new"], found["pValue"]) == pytest.approx((0.4, 0.28, stats.mcnemar(0, 6)))
+    assert differences(run, "h/new").keys() == {"t_b"}
+
+
+def test_max_broken_sees_the_members_of_a_suite_that_stands_for_them(run, two, settle):
+    settle('suites.all.benchmarks = ["*"]')
+    assert "8 evals broke" in run("compare", "h/new", "h/old", "--max-broken", 7, exit_code=1).stderr
