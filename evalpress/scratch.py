@@ -9,6 +9,10 @@ from pathlib import Path
 _PREFIX = "evalpress-scratch-"
 
 
+def is_scratch(path: Path) -> bool:
+    return any(part.startswith(_PREFIX) for part in path.parts)
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     from filelock import FileLock

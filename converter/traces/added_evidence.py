@@ -24,7 +24,7 @@ from evalpress.format.locators import parse_locator
 from evalpress.query.targets import open_readable
 from evalpress.settings import Settings, load_settings
 from evalpress.store.attachments import stage_attachment
-from evalpress.store.locator_cache import find_attempts
+from evalpress.store.locator_search import find_attempts
 from evalpress.store.reader import distinct_attempts, only_attempt
 
 

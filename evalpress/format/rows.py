@@ -4,6 +4,8 @@ import math
 import sys
 import zlib
 from collections.abc import Mapping, Sequence
+from itertools import repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from evalpress import jsonio
@@ -93,6 +95,24 @@ def question_in(transcript: Any) -> int:
     """The digest of the user's first message, which is the question if the record states none."""
     events = list(mappings(transcript)) if transcript else ()
     return 0 if (place := question_event(events)) is None else digest_of(events[place].get("text"))
+
+
+def columns_of(rows: Sequence[Row]) -> dict[str, Any]:
+    """For storing. Equal scores and reasons become one object, and stay one when unpickled."""
+    columns = {name: list(map(attrgetter(name), rows)) for name in Row._fields}
+    distinct: dict[object, object] = {}
+    for name in ("scores", "reason"):
+        columns[name] = list(map(distinct.setdefault, columns[name], columns[name]))
+    return columns
+
+
+def rows_of(columns: dict[str, Any]) -> list[Row]:
+    for name in ("id", "description"):
+        columns[name] = map(sys.intern, columns[name])
+    digests: dict[int, int] = {}
+    for name in ("target", "answer"):
+        columns[name] = map(digests.setdefault, columns[name], columns[name])
+    return list(map(tuple.__new__, repeat(Row), zip(*columns.values(), strict=True)))
 
 
 def with_question(row: Row, events: Sequence[Fields] | None) -> Row:

@@ -219,7 +219,9 @@ class SelectedExperiment:
             if givers.isdisjoint(by_run) or runs.get(benchmark, set()) <= by_run.keys()
         ]
         computed = (computed_measures(name, figures) for name, figures in self.benchmark_figures.items())
-        return Measures([*chain.from_iterable(computed), *([] if self.is_slice else reported)])
+        main = {measure[:2] for _, measure in self.totals if measure.is_main}
+        own = (each._replace(is_main=each[:2] in main) for each in chain.from_iterable(computed))
+        return Measures([*own, *([] if self.is_slice else reported)])
 
     def in_group(self, group: str) -> "SelectedExperiment":
         """As if its group's benchmark were that other one."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalpress.errors import EvalpressError, LocatorNotFoundError, SharedLocatorError
 from evalpress.files import StrPath
 from evalpress.format.locators import parse_locator
-from evalpress.store.locator_cache import find_attempts
+from evalpress.store.locator_search import find_attempts
 from evalpress.store.snapshots import Attempt, Skipped, Snapshot, each_once
 
 

@@ -1,21 +1,24 @@
 """A snapshot as it is read: its header now, its attempts on demand."""
 
-import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from evalpress import jsonio
+from evalpress.errors import CorruptFileError
 from evalpress.files import STATE_FOLDER, TEMPORARY_SUFFIX, StrPath, read_bytes
 from evalpress.format import layout
-from evalpress.format.rows import Row, question_in
+from evalpress.format.rows import Row, columns_of, rows_of, with_question
 from evalpress.store.attempt_folders import AttemptFolder, DamagedReviewError
+from evalpress.store.run_index import IndexedRun, stamp_of
 from evalpress.store.snapshot_header import SnapshotHeader
 
 ATTEMPT_FILES = frozenset({layout.RESULT_FILE, layout.REVIEW_FILE, *layout.ARTIFACT_FILES.values()})
+_FEWEST_WORTH_INDEXING = 20
 _SNAPSHOT_FILES = re.compile(rf"{layout.SNAPSHOT_FILE}|{layout.SOURCES_FOLDER}/[0-9a-f]{{64}}\.json")
 
 
@@ -33,14 +36,16 @@ class Listing(NamedTuple):
 
     attempts: list[tuple[str, frozenset[str] | None]]
     """Each folder with a result, and its files' names unless one of them is a link."""
-    stamps: dict[str, str]
-    """Every file's and folder's size and time of change, if they were asked for."""
+    folders: list[str]
+    """All of them, as prefixes of relative paths."""
+    files: list[str]
     skipped: tuple[Skipped, ...] = ()
     """The folders that could not be looked into."""
 
     @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(os.fsencode("\0".join(sorted(map(" ".join, self.stamps.items()))))).hexdigest()
+    def is_plain(self) -> bool:
+        """Whether its own files are all that was read, and all could be."""
+        return not self.skipped and all(names is not None for _, names in self.attempts)
 
 
 class Attempt(AttemptFolder):
@@ -73,27 +78,68 @@ class Snapshot(SnapshotHeader):
     @cached_property
     def rows(self) -> list[Row]:
         """In the order of `attempts`, but without holding their records in memory."""
-        rows = []
-        for attempt in self.__dict__.get("attempts") or self.iter_attempts():
-            rows.append(row := attempt.row)
-            if not row.question and (
-                found := question_in(attempt.record.get("events")) or attempt.artifact_file("events")
-            ):
-                self._questions[row.locator] = found
-        return sorted(rows, key=lambda row: row[:2])
+        if attempts := self.__dict__.get("attempts"):
+            return [attempt.row for attempt in attempts]
+        if (columns := self._index.recall("rows")) is None:
+            return self._read_into_index()[0]
+        self._skipped = []
+        return rows_of(columns)
 
     @cached_property
     def asked_rows(self) -> list[Row]:
         """`rows` with the questions that only transcripts have. It reads those, so it is for pairing alone."""
-        rows, questions = self.rows, self._questions
-        return [
-            row._replace(question=_digest(questions[row.locator])) if row.locator in questions else row for row in rows
-        ]
+        if all(row.question for row in self.rows):
+            return self.rows
+        if attempts := self.__dict__.get("attempts"):
+            return list(map(_asked_row, attempts))
+        columns = self._index.recall("asked")
+        return self._read_into_index(asking=True)[0] if columns is None else rows_of(columns)
 
-    @cached_property
-    def _questions(self) -> dict[str, str | int]:
-        """By locator, for rows without a question: their transcript's file, or the digest from an inline one."""
-        return {}
+    def may_have(self, locator: str) -> bool:
+        """A quick guess. A run that is not in the index, or whose own folder has changed since, may."""
+        stamp, places = self._index.hint("places") or (None, "")
+        return stamp != file_stamp(self.path) or f"\0\0{locator}" in places
+
+    def attempts_with(self, locator: str) -> list[Attempt]:
+        """As their locator or an alias."""
+        _, places = self._index.recall("places") or (None, self._read_into_index()[1])
+        folders = (rest.partition("\0")[0] for rest in places.split(f"\0\0{locator}\0")[1:])
+        return list(filter(None, map(self.attempt_in, folders)))
+
+    def fingerprint(self, *, is_indexed: bool = True) -> tuple[str, Listing | None]:
+        """It changes with any of the run's files. Also gives the listing, if one had to be made."""
+        if is_indexed and (known := self._index.recall("fingerprint")):
+            return known, None
+        began, listing = time.time_ns(), self.list_files()
+        stamp = stamp_of(self.path, names := sorted([*listing.folders, *listing.files]))
+        if is_indexed and not listing.skipped:
+            self._index.remember({"fingerprint": stamp.digest}, names, began, stamp)
+        return stamp.digest, listing
+
+    @property
+    def _index(self) -> IndexedRun:
+        return IndexedRun(self.path, (self.linking, self.other_linkings))
+
+    def _read_into_index(self, *, asking: bool = False) -> tuple[list[Row], str]:
+        """The rows, and each locator with its folder as one text, which loads faster than a dict."""
+        began, stamp, listing = time.time_ns(), file_stamp(self.path), self.list_files()
+        read = {layout.RESULT_FILE, layout.REVIEW_FILE, *([layout.ARTIFACT_FILES["events"]] if asking else ())}
+        watched = [*listing.folders, *(file for file in listing.files if file.rpartition("/")[2] in read)]
+        rows, places = [], []
+        for attempt in self.iter_attempts(listing):
+            rows.append(row := _asked_row(attempt) if asking else attempt.row)
+            places += [f"\0\0{each}\0{attempt.folder}" for each in dict.fromkeys((row.locator, *row.aliases))]
+            if base := attempt.artifact_base:
+                watched += [f"../../{base}/{name}" for name in sorted(read - {layout.RESULT_FILE})]
+        rows.sort(key=lambda row: row[:2])
+        if len(rows) >= _FEWEST_WORTH_INDEXING and listing.is_plain and not self._skipped:
+            parts = (
+                {"asked": columns_of(rows)}
+                if asking
+                else {"rows": columns_of(rows), "places": (stamp, "".join(places))}
+            )
+            self._index.remember(parts, watched, began)
+        return rows, "".join(places)
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -125,28 +171,23 @@ class Snapshot(SnapshotHeader):
             if isinstance(found, Attempt) and found.review.entries:
                 yield found
 
-    def is_as_stamped(self, stamps: Mapping[str, str]) -> bool:
-        """Lists no folder. A new or removed file shows in its folder's time of change."""
-        base = f"{self.path}{os.sep}"
-        return all(file_stamp(base + name) == stamp for name, stamp in stamps.items())
-
-    def list_files(self, *, fingerprint: bool = False) -> Listing:
+    def list_files(self) -> Listing:
         attempts: list[tuple[str, frozenset[str] | None]] = []
-        stamps: dict[str, str] = {}
+        folders: list[str] = []
+        all_files: list[str] = []
         name_sets: dict[frozenset[str], frozenset[str]] = {}
         skipped: list[Skipped] = []
-        for folder, files in self._walk(skipped, stamps if fingerprint else None):
+        for folder, files in self._walk(skipped, folders):
             names = frozenset([file.name for file in files])
             is_plain = all(file.is_file(follow_symlinks=False) for file in files)
-            for file in files if fingerprint else ():
-                stamps[folder + file.name] = file_stamp(file.path)
+            all_files += [folder + name for name in names]
             if layout.RESULT_FILE in names:
                 attempts.append((folder[:-1] or ".", name_sets.setdefault(names, names) if is_plain else None))
             elif not is_plain:
                 links = (Path(file.path) for file in files if os.path.isdir(file.path))
                 skipped += [Skipped(link, "malformed", "it is a link, and not a folder") for link in links]
         attempts.sort(key=lambda found: found[0])
-        return Listing(attempts, stamps, tuple(sorted(skipped)))
+        return Listing(attempts, folders, all_files, tuple(sorted(skipped)))
 
     def json_files(self) -> Iterator[Path]:
         """Every JSON file in the snapshot's folder, whether or not the format knows it."""
@@ -163,17 +204,14 @@ class Snapshot(SnapshotHeader):
 
     def folders(self) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         """Each folder that holds files, as a prefix of relative paths, with those files."""
-        return self._walk([])
+        return self._walk([], [])
 
-    def _walk(
-        self, skipped: list[Skipped], stamps: dict[str, str] | None = None
-    ) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    def _walk(self, skipped: list[Skipped], met: list[str]) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         """Each folder that holds more than folders, as a prefix of relative paths, with those other entries."""
         base, pending = f"{self.path}{os.sep}", [""]
         while pending:
             folder, files = pending.pop(), []
-            if stamps is not None:  # Before the scan, so that what the scan misses changes the stamp.
-                stamps[folder] = file_stamp(base + folder)
+            met.append(folder)
             try:
                 entries = scan(base + folder)
             except OSError as error:
@@ -200,11 +238,12 @@ class Snapshot(SnapshotHeader):
             return malformed(Path(file), error)
 
 
-def _digest(question: str | int) -> int:
+def _asked_row(attempt: Attempt) -> Row:
+    row = attempt.row
     try:
-        return question if isinstance(question, int) else question_in(jsonio.loads(read_bytes(question)))
-    except (OSError, ValueError):  # Whoever shows the transcript reports that.
-        return 0
+        return row if row.question else with_question(row, attempt.events())
+    except CorruptFileError:
+        return row
 
 
 def is_private(path: str) -> bool:

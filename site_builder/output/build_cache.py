@@ -2,12 +2,10 @@
 
 import os
 import pickle
-import sys
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,6 @@ from filelock import FileLock
 from evalpress.cache_folders import own_folder
 from evalpress.errors import EvalpressError
 from evalpress.files import TEMPORARY_SUFFIX, read_bytes, write_atomically
-from evalpress.format.rows import Row
 from site_builder.interfaces import WHOLE_SITE
 
 _CHECKSUM_SIZE = 4
@@ -26,6 +23,8 @@ _LOCK = f"{WHOLE_SITE}.lock"
 @dataclass(frozen=True)
 class BuildCache:
     folder: Path
+    is_kept: bool = False
+    """In the user's cache."""
 
     def load(self, key: str, part: str) -> Any:
         """None if it is absent or damaged."""
@@ -54,23 +53,6 @@ class BuildCache:
         payload = data[_CHECKSUM_SIZE:]
         return payload if payload and data[:_CHECKSUM_SIZE] == _checksum(payload) else None
 
-    def save_rows(self, key: str, rows: Sequence[Row]) -> None:
-        """As columns, in which equal scores and reasons are one object, and stay one when loaded."""
-        columns = {name: list(map(attrgetter(name), rows)) for name in Row._fields}
-        distinct: dict[object, object] = {}
-        for name in ("scores", "reason"):
-            columns[name] = [distinct.setdefault(value, value) for value in columns[name]]
-        self.save(key, "rows", columns)
-
-    def require_rows(self, key: str) -> list[Row]:
-        columns = self.require(key, "rows")
-        for name in ("id", "description"):
-            columns[name] = map(sys.intern, columns[name])
-        digests: dict[int, int] = {}
-        for name in ("target", "answer"):
-            columns[name] = map(digests.setdefault, columns[name], columns[name])
-        return list(map(Row._make, zip(*columns.values(), strict=True)))
-
     def keep_only(self, keys: Iterable[str]) -> None:
         kept = {*keys, WHOLE_SITE}
         for name in os.listdir(self.folder):
@@ -89,7 +71,7 @@ def locked_cache(site: Path, *, is_kept: bool, workshop: Path | None = None) -> 
         (workshop := workshop / "cache").mkdir(exist_ok=True)
     home = nullcontext(workshop) if workshop else own_folder("builds", str(site), is_kept=is_kept)
     with home as folder, FileLock(folder / _LOCK):
-        yield BuildCache(folder)
+        yield BuildCache(folder, is_kept and not workshop)
 
 
 def _checksum(payload: bytes | memoryview) -> bytes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
+from evalpress.format.rows import rows_of
 from evalpress.format.times import parse_age
 from evalpress.masking import Masker
 from evalpress.masking.redactor import Redactor
@@ -37,7 +38,7 @@ class RunBuilder:
         jobs = [self._job(each, masked[each.path], keys[each.path], newest=snapshots[0]) for each in snapshots]
         runs: dict[Path, BuiltRun] = {}
         first_steps: dict[Path, JobResult] = {}
-        used_keys = [job.listing_key for job in jobs]
+        used_keys: list[str] = []
 
         def collect(job: SnapshotJob, step: JobResult) -> None:
             path = job.snapshot.path
@@ -69,9 +70,16 @@ class RunBuilder:
         version = digest(code_version(), self.masker and self.masker.fingerprint)
         order = snapshot, header_of(masked, key), kinds, self.masker
         return SnapshotJob(
-            *order, self.site, self.cache, version, options.search_index, self.fingerprints.get(snapshot.path)
+            *order,
+            self.site,
+            self.cache,
+            version,
+            options.search_index,
+            self.fingerprints.get(snapshot.path),
+            self.cache.is_kept,
         )
 
     def _load(self, key: str, masked: Snapshot, step: JobResult) -> BuiltRun:
-        built, masked.rows = self.cache.require(step.key, "built"), self.cache.require_rows(step.key)
+        built, masked.rows = self.cache.require(step.key, "built"), rows_of(self.cache.require(step.key, "rows"))
+        masked.asked_rows = masked.rows
         return BuiltRun(key, masked, built, step.was_cached, step.key)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from evalpress.store.snapshots import Listing, file_stamp
+from evalpress.format.rows import columns_of
+from evalpress.store.snapshots import file_stamp
 from site_builder.code_version import digest
 from site_builder.output.build_cache import BuildCache
 from site_builder.output.site_folder import SiteFolder
@@ -36,10 +37,8 @@ class SnapshotJob(PackOrder):
     has_search_index: bool
     fingerprint: str | None
     """Of the content of its files, where that is known without looking at them."""
-
-    @property
-    def listing_key(self) -> str:
-        return digest(self.version, str(self.snapshot.path))
+    is_indexed: bool
+    """An encrypted build leaves no names behind."""
 
 
 class JobResult(NamedTuple):
@@ -50,8 +49,10 @@ class JobResult(NamedTuple):
 
 
 def build_own(job: SnapshotJob) -> JobResult:
-    fingerprint, listing = _look_over(job)
-    key = digest(job.listing_key, fingerprint, job.header, job.kinds, job.has_search_index)
+    fingerprint, listing = (
+        (job.fingerprint, None) if job.fingerprint else job.snapshot.fingerprint(is_indexed=job.is_indexed)
+    )
+    key = digest(job.version, str(job.snapshot.path), fingerprint, job.header, job.kinds, job.has_search_index)
     if job.cache.has(key, "loans"):
         if _is_built(job, key):
             return JobResult(key, was_cached=True)
@@ -80,21 +81,6 @@ def build_carried(job: SnapshotJob, first_key: str, lender_keys: dict[Path, str]
     return JobResult(key, was_cached=False)
 
 
-def _look_over(job: SnapshotJob) -> tuple[str, Listing | None]:
-    """The snapshot's fingerprint, and its listing unless the last build's stamps show that nothing changed."""
-    if job.fingerprint:
-        return job.fingerprint, None
-    fingerprint, stamps = job.cache.load(job.listing_key, "stamps") or ("", None)
-    if stamps and job.snapshot.is_as_stamped(stamps):
-        return fingerprint, None
-    listing = job.snapshot.list_files(fingerprint=True)
-    fingerprint = listing.fingerprint
-    # A run that is being written can change a folder twice within one tick of the clock.
-    if job.snapshot.completed_at and not listing.skipped:
-        job.cache.save(job.listing_key, "stamps", (fingerprint, listing.stamps))
-    return fingerprint, listing
-
-
 def _is_built(job: SnapshotJob, key: str) -> bool:
     built: Built | None = job.cache.load(key, "built")
     return built is not None and job.cache.has(key, "rows") and _are_in_site(job, built.notes)
@@ -110,5 +96,5 @@ def _finish(job: SnapshotJob, key: str, entries: list[PackedAttempt], notes: Not
         store, attempts = PackStore(job.site), PackedText(job.site.read).attempts(dict(built.record_packs))
         built.search_index = add_search_index(attempts, store)
         notes.files |= store.files
-    job.cache.save_rows(key, rows)
+    job.cache.save(key, "rows", columns_of(rows))
     job.cache.save(key, "built", built)

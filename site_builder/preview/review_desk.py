@@ -12,7 +12,7 @@ from evalpress.format.locators import parse_locator
 from evalpress.masking.redactor import Redactor, masker_of
 from evalpress.query.results import open_results
 from evalpress.settings import Settings
-from evalpress.store.locator_cache import find_attempts
+from evalpress.store.locator_search import find_attempts
 from evalpress.store.snapshots import Attempt
 
 _NAMING = {"locator": str, "experiment": str, "eval": str}

@@ -20,21 +20,21 @@ class DeliveredRuns:
         self._cache, self._version = cache, digest(code_version(), masker and masker.fingerprint)
         version, stamps, became = cache.load(WHOLE_SITE, _PART) or ("", {}, {})
         holds = version == self._version and became.items() <= on_branch.items()
-        self._stamps: dict[Path, dict[str, str]] = stamps if holds else {}
+        self._stamps: dict[Path, str] = stamps if holds else {}
         self._became: dict[Path, str] = became if holds else {}
-        self._leaving: dict[Path, dict[str, str]] = {}
+        self._leaving: dict[Path, str] = {}
 
     def others(self, results: Results) -> Results:
         """The newest run is always among them. A carried attempt is copied beside its original, so it takes all."""
-        known = ((each, self._stamps.get(each.path)) for each in results.snapshots[1:])
-        self._stamps = {each.path: stamps for each, stamps in known if stamps and each.is_as_stamped(stamps)}
+        now = {each.path: each.fingerprint()[0] for each in results.snapshots}
+        older = (each.path for each in results.snapshots[1:])
+        self._stamps = {path: now[path] for path in older if self._stamps.get(path) == now[path]}
         others = [each for each in results.snapshots if each.path not in self._stamps]
-        listings = {each: each.list_files(fingerprint=True) for each in others}
-        if any(attempt.artifact_base for each in others for attempt in each.iter_attempts(listings[each])):
+        if any(attempt.artifact_base for each in others for attempt in each.iter_attempts()):
             self._stamps = {}
             return results
         # A run that is being written can change a folder twice within one tick of the clock.
-        self._leaving = {each.path: listings[each].stamps if each.completed_at else {} for each in others}
+        self._leaving = {each.path: now[each.path] if each.completed_at else "" for each in others}
         return Results(others, results.skipped_snapshots)
 
     def remember(self, arrived: Sequence[Snapshot], on_branch: Mapping[Path, str], *, was_clean: bool) -> None:

@@ -20,7 +20,7 @@ from evalpress.format.times import format_time, parse_time
 from evalpress.query.selection import matches
 from evalpress.query.targets import open_readable
 from evalpress.settings.defaults import Quotas
-from evalpress.store.locator_cache import find_attempts
+from evalpress.store.locator_search import find_attempts
 from evalpress.store.reader import distinct_attempts, only_attempt
 from evalpress.store.snapshots import Attempt, Snapshot
 

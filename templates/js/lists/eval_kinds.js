@@ -28,7 +28,9 @@ export const PASSED = {
 
 /** @type {Column<EvalLine>} */
 export const SUSPECT = {
+  key: "/suspect",
   name: "Suspect",
+  value: (line) => line.evidence.length || null,
   className: "c-suspect",
   cell({ suspicion, evidence }) {
     if (!evidence[0]) return el("td");

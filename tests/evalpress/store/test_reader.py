@@ -9,12 +9,10 @@ from evalpress import (
     EvalpressError,
     LocatorNotFoundError,
     MalformedLocatorError,
-    ResultsWriter,
     SharedLocatorError,
     compute_locator,
     open_results,
 )
-from evalpress.store import snapshots
 from tests.support import PRODUCER, day, write_run
 
 HELLO = [{"type": "message", "role": "user", "text": "hello"}]
@@ -295,63 +293,6 @@ def test_attempts_that_share_a_locator_both_stay_reachable(root):
         assert [each.id for each in open_results(root).find("@1aaaaaaa")] == ["a", "b"]
     with pytest.raises(SharedLocatorError, match=r'"a".*"b"'):
         open_results(root).resolve("@1aaaaaaa")
-
-
-class TestLocatorCache:
-    LOCATOR = compute_locator("x", day(1), "e7", 0)
-
-    @pytest.fixture
-    def run(self, root, tmp_path, monkeypatch):
-        monkeypatch.setenv("EVALPRESS_CACHE_DIR", str(tmp_path / "cache"))
-        run = write_run(root, "x", MANY)
-        assert self.found(root) == ["e7"]
-        return run
-
-    def found(self, root, locator=LOCATOR):
-        return sorted(each.id for each in open_results(root).find(locator))
-
-    def test_once_warm_one_record_is_read(self, root, run, monkeypatch):
-        read, read_bytes = [], snapshots.read_bytes
-        monkeypatch.setattr(snapshots, "read_bytes", lambda file: read.append(file) or read_bytes(file))
-        assert self.found(root) == ["e7"]
-        assert read == [str(run.path / "e7/a0/result.json")]
-
-    def test_records_edited_in_place_are_followed(self, root, run):
-        edit(run.path / "e7/a0/result.json", locator="@1aaaaaaa")
-        edit(run.path / "e8/a0/result.json", locator=self.LOCATOR)
-        assert self.found(root) == ["e8"]
-        edit(run.path / "e9/a0/result.json", locator="@1bbbbbbb")
-        assert self.found(root, "@1bbbbbbb") == ["e9"]
-        (run.path / "e8/a0/result.json").unlink()
-        assert self.found(root) == []
-
-    def test_attempts_added_to_a_reopened_or_a_running_snapshot_are_seen(self, root, run):
-        with ResultsWriter(root, PRODUCER) as writer:
-            writer.reopen(run.path).write_attempt(
-                {"id": "e1", "attempt": 1, "verdict": "passed", "locator": self.LOCATOR}
-            )
-        assert self.found(root) == ["e1", "e7"]
-        running = ResultsWriter(root, PRODUCER).snapshot(experiment_id="y", agent="bot", started_at=day(2))
-        for name in MANY:
-            running.write_attempt({"id": name, "verdict": "passed"})
-        assert self.found(root) == ["e1", "e7"]
-        running.write_attempt({"id": "e2", "attempt": 1, "verdict": "passed", "locator": self.LOCATOR})
-        assert self.found(root) == ["e1", "e2", "e7"]
-
-    def test_a_damaged_or_unwritable_cache_only_costs_time(self, root, run, tmp_path):
-        (file,) = (tmp_path / "cache").glob("*/*")
-        for content in (b"\xff\0", file.read_bytes()[:300], file.read_bytes().replace(b"e7/", b"%00/")):
-            file.write_bytes(content)
-            assert self.found(root) == ["e7"]
-        shutil.rmtree(tmp_path / "cache")
-        (tmp_path / "cache").touch()
-        assert self.found(root) == ["e7"]
-
-    def test_a_removed_snapshot_is_forgotten(self, root, run, tmp_path):
-        shutil.rmtree(run.path)
-        write_run(root, "y", MANY)
-        assert self.found(root) == []
-        assert len(list((tmp_path / "cache").glob("*/*"))) == 1
 
 
 @pytest.mark.parametrize(
