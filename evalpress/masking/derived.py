@@ -20,8 +20,9 @@ _LONG_WORD = re.compile(rf"{_UUID}|[a-z0-9]{{12,}}".encode())
 _SLUG_HINT = r'"[\w\x80-\xff-]*(?:[a-z0-9]{12}|[0-9a-f]{8}-[0-9a-f]{4})[\w\x80-\xff-]*-[0-9a-f]{10}(?:-\d+)?"'
 _ELLIPSIS = r"(?:\xe2\x80\xa6|\.\.\.)"
 _ANY_KEY = "|".join(KEY_SHAPES.values()).replace(r"\.", "[.-]")
-_KEY_START = re.sub(r"\{\d+,?\}", "{6,}", _ANY_KEY)
-_CUT_SHORT = rf"{WORD_START}((?i:{_KEY_START}))(?:{_ELLIPSIS}|-[0-9a-f]{{6}}(?:[0-9a-f]{{4}})?(?:\W|$))"
+_KEY_STARTS = [re.sub(r"\{\d+,?\}", "{6,}", shape).replace(r"\.", "[.-]") for shape in KEY_SHAPES.values()]
+_CUT_SHORT = rf"{WORD_START}((?i:{'|'.join(_KEY_STARTS)}))(?:{_ELLIPSIS}|-[0-9a-f]{{6}}(?:[0-9a-f]{{4}})?(?:\W|$))"
+_CUT_SHORT_HINT = "|".join(f"(?i:{start})(?:{_ELLIPSIS}|-[0-9a-f]{{6}})" for start in _KEY_STARTS)
 
 
 def _find_in_slug(data: bytes) -> Iterator[Span]:
@@ -48,7 +49,7 @@ _LOWERED_HINT = "|".join(shape for shape in KEY_SHAPES.values() if re.search(r"[
 DERIVED_RULES = (
     Rule(KIND, _SLUG_HINT, _find_in_slug),
     Rule(KIND, "(?i:{})".format(_LOWERED_HINT.replace(r"\.", "[.-]")), _find_lowered_keys),
-    pattern_rule(KIND, _CUT_SHORT, has_random_run, hint=rf"[\w-]{{10}}{_ELLIPSIS}|(?i:{_KEY_START})-[0-9a-f]{{6}}"),
+    pattern_rule(KIND, _CUT_SHORT, has_random_run, hint=_CUT_SHORT_HINT),
     pattern_rule(
         KIND,
         rf"(?:(?i:bearer)|{KEY_NAME})-([A-Za-z0-9]{{12,}}|{_UUID})",

@@ -9,6 +9,7 @@ from evalpress.masking.encoded import base64_forms, url_forms
 from evalpress.masking.rules import Rule, Span, literal
 from evalpress.masking.secret_names import SETTING, classify
 
+FROM_ENVIRONMENT = "environment value"
 MIN_LENGTH = 12
 _HINT_LENGTH = 32
 _BASE64_SIGNS = {"+": "(?:[+-]|%2[Bb])", "/": r"(?:[/_]|%2[Ff]|\\+/)"}
@@ -42,7 +43,7 @@ def environment_rule(value: str) -> Rule:
     # base64 is often wrapped. A line may end within one of these two stretches, but not within both.
     stretches = ["".join(part) for signs in in_base64 for part in (signs[:7], signs[-7:])]
     hints = (_in_json(spelling.decode(errors="surrogatepass"))[:_HINT_LENGTH] for spelling in sorted(spellings))
-    return Rule("environment value", "|".join([*map(literal, dict.fromkeys(hints)), *stretches]), find)
+    return Rule(FROM_ENVIRONMENT, "|".join([*map(literal, dict.fromkeys(hints)), *stretches]), find)
 
 
 def _in_json(text: str) -> bytes:

@@ -17,7 +17,7 @@ from evalpress.masking.derived import DERIVED_RULES
 from evalpress.masking.environment import environment_rule, secret_values
 from evalpress.masking.masks import ANY_MASK, mask_around
 from evalpress.masking.neighbours import NEIGHBOUR_RULES
-from evalpress.masking.rules import hint_matcher
+from evalpress.masking.screen import screen_for
 from evalpress.masking.secret_names import Name, classify, classify_field, secret_start
 from evalpress.masking.shapes import SHAPE_RULES
 from evalpress.masking.sightings import TOO_DEEP, Sightings
@@ -31,6 +31,8 @@ _LEADING_LITERAL = re.compile(r"(?:\\b|\^)?((?:[\w:/@=-](?![?*{]))+)[^|]*", re.A
 _VALUE_KEYS = ("value", "stringValue", "Value")
 _NAME_KEYS = ("name", "key", "Name", "Key")
 _SCREENED_DEPTH = 2
+_FIXED_RULES = (*SHAPE_RULES, *ASSIGNMENT_RULES, *NEIGHBOUR_RULES, *DERIVED_RULES)
+_FIXED_HINTS = tuple(rule.hint for rule in _FIXED_RULES)
 
 
 class Masker:
@@ -49,20 +51,23 @@ class Masker:
     def __setstate__(self, state: tuple[tuple[str, ...], tuple[str, ...]]) -> None:
         self._state = patterns, values = state
         self._patterns = [_compile(pattern) for pattern in patterns]
-        self._rules = (
-            *SHAPE_RULES,
-            *map(environment_rule, values),
-            *ASSIGNMENT_RULES,
-            *NEIGHBOUR_RULES,
-            *DERIVED_RULES,
-        )
-        self._hints = hint_matcher([*(rule.hint for rule in self._rules), *map(_hint_for, patterns)])
+        self._rules = (*_FIXED_RULES, *map(environment_rule, values))
+        self._own_hints = (*(rule.hint for rule in self._rules[len(_FIXED_RULES) :]), *map(_hint_for, patterns))
 
     @property
     def fingerprint(self) -> str:
         """A digest of all that masking depends on. It covers secrets, so it belongs in a cache and not in a site."""
-        patterns, values = self._state
-        return hashlib.sha256(json.dumps([__version__, patterns, values and _slow_digest(values)]).encode()).hexdigest()
+        values = self._state[1]
+        return hashlib.sha256(json.dumps([self.rules_digest, values and _slow_digest(values)]).encode()).hexdigest()
+
+    @property
+    def rules_digest(self) -> str:
+        """Of all but the secret variables."""
+        return hashlib.sha256(json.dumps([__version__, self._state[0]]).encode()).hexdigest()
+
+    def may_hold_variable(self, json_bytes: bytes) -> bool:
+        """As `may_hold_secret`, for the values of the secret variables alone."""
+        return any(hit < len(self._rules) for hit in self._own_hits(json_bytes))
 
     def may_hold_secret(self, json_bytes: bytes) -> bool:
         """False if `mask` would leave alone the value that orjson wrote as these bytes."""
@@ -132,13 +137,21 @@ class Masker:
 
     def _mask_once(self, text: str, hits: Iterable[int], found: Sightings) -> str:
         data = text.encode(errors="surrogatepass")
-        rules = [self._rules[index] for index in sorted(hits) if index < len(self._rules)]
+        # A variable's value is named as that, unless it has a shape of its own.
+        order = sorted(hits, key=lambda hit: hit if hit < len(_FIXED_RULES) else len(SHAPE_RULES) - 0.5)
+        rules = [self._rules[index] for index in order if index < len(self._rules)]
         if findings := [(start, end, rule.kind) for rule in rules for start, end in rule.find(data)]:
             text = _from_bytes(_replace(data.decode("latin-1"), findings, found, is_bytes=True))
         for pattern in self._patterns:
             group = "secret" if "secret" in pattern.groupindex else 0
             text = _replace(text, [(*match.span(group), "custom pattern") for match in pattern.finditer(text)], found)
         return text
+
+    def _hints(self, json_bytes: bytes) -> list[int]:
+        return screen_for(_FIXED_HINTS, is_kept=True).hits(json_bytes) + self._own_hits(json_bytes)
+
+    def _own_hits(self, json_bytes: bytes) -> list[int]:
+        return screen_for(self._own_hints, first_number=len(_FIXED_RULES)).hits(json_bytes) if self._own_hints else []
 
     def _hints_in(self, value: Any) -> Iterable[int] | None:
         try:

@@ -1,12 +1,14 @@
 """What a masking rule is, and the pieces of pattern that rules share.
 
-Patterns are in the syntax that engines.py takes. A rule reads UTF-8 bytes and answers in byte offsets.
+A rule reads UTF-8 bytes and answers in byte offsets. Hyperscan screens all text by the rules' hints, and `re` searches
+only what passes. A pattern that serves as both may hold a simple look-ahead, `(?!words)`, that changes no answer and
+only saves `re` from reading the same text again and again.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
-
-from evalpress.masking.engines import ENGINE, HintMatcher
 
 # Text often holds JSON, or JSON within JSON, so these also match their own escaped forms.
 BLANK = r"(?:[ \t]|\\+t)"
@@ -19,7 +21,7 @@ Span = tuple[int, int]
 class Rule(NamedTuple):
     kind: str
     hint: str
-    """An RE2 pattern that matches the JSON of every text in which `find` finds something."""
+    """A pattern that matches the JSON of every text in which `find` finds something."""
     find: Callable[[bytes], Iterable[Span]]
 
 
@@ -35,13 +37,13 @@ def pattern_rule(kind: str, pattern: str, accept: Callable[[str], bool] | None =
 
 
 def spans(pattern: str, data: bytes, group: int = 0) -> Iterator[Span]:
-    return (match.span(group) for match in ENGINE.compile(pattern).finditer(data))
+    return (match.span(group) for match in _compiled(pattern).finditer(data))
 
 
 def literal(data: bytes) -> str:
     return "".join(f"\\x{byte:02x}" for byte in data)
 
 
-def hint_matcher(hints: Iterable[str]) -> HintMatcher:
-    """A function that gives the positions in `hints` of those that match its argument, in linear time."""
-    return ENGINE.hint_matcher(tuple(hints))
+@cache
+def _compiled(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())

@@ -27,6 +27,7 @@ KEY_SHAPES = {
     "age": r"AGE-SECRET-KEY-1[A-Za-z0-9]{50,}",
 }
 _KEY = rf"{WORD_START}({'|'.join(KEY_SHAPES.values())})"
+_KEY_HINT = "|".join(f"{WORD_START}(?:{shape})" for shape in KEY_SHAPES.values())
 _BLOB_LENGTH = 64
 _BLOB = re.compile(rb"[A-Za-z0-9+/]{%d}" % _BLOB_LENGTH)
 
@@ -88,7 +89,7 @@ def _is_person(name: str) -> bool:
 
 
 def _other_than(names: Collection[str]) -> str:
-    """A pattern for the start of any other name. RE2 has no look-ahead, and sandbox paths fill real transcripts."""
+    """The start of any other name. Hyperscan has no look-ahead, and sandbox paths fill real transcripts."""
     if "" in names:
         return r"[\w.@\x80-\xff]"
     firsts = sorted({name[0] for name in names})
@@ -102,7 +103,7 @@ def _is_token(value: str) -> bool:
 
 SHAPE_RULES = (
     pattern_rule("private key", _PRIVATE_KEY, hint="PRIVATE KEY(?: BLOCK)?-----"),
-    Rule("API key", _KEY, _find_keys),
+    Rule("API key", _KEY_HINT, _find_keys),
     pattern_rule("JSON web token", rf"{WORD_START}(eyJ[\w-]{{8,}}\.[\w-]{{8,}}\.[\w.-]*[\w-])"),
     pattern_rule("bearer token", rf"(?i:bearer)(?:{BLANK}+|%20)([\w.~+/|-]{{7,}}[\w+/-]=*)", _is_token),
     pattern_rule("URL credentials", rf"{_URL_START}{_URL_USER}*:({_URL_PASSWORD}+)@[\w\[]", is_given),

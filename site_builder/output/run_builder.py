@@ -42,7 +42,7 @@ class RunBuilder:
 
         def collect(job: SnapshotJob, step: JobResult) -> None:
             path = job.snapshot.path
-            used_keys.append(step.key)
+            used_keys.extend((step.key, step.content_key))
             if not step.lenders:
                 runs[path] = self._load(keys[path], masked[path], step)
                 progress(len(runs), len(jobs))
@@ -67,13 +67,14 @@ class RunBuilder:
         options = self.settings.site
         is_expired = options.keep_artifacts and newest.start - snapshot.start > parse_age(options.keep_artifacts)
         kinds = () if is_expired else tuple(sorted(ARTIFACT_KINDS[kind] for kind in options.artifacts))
-        version = digest(code_version(), self.masker and self.masker.fingerprint)
+        version = digest(code_version(), self.masker and self.masker.rules_digest)
         order = snapshot, header_of(masked, key), kinds, self.masker
         return SnapshotJob(
             *order,
             self.site,
             self.cache,
             version,
+            self.masker.fingerprint if self.masker else "",
             options.search_index,
             self.fingerprints.get(snapshot.path),
             self.cache.is_kept,

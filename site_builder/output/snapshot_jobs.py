@@ -7,8 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import orjson
+
+from evalpress import jsonio
+from evalpress.files import read_bytes
 from evalpress.format.rows import columns_of
-from evalpress.store.snapshots import file_stamp
+from evalpress.masking.environment import FROM_ENVIRONMENT
+from evalpress.store.snapshots import Listing, file_stamp
 from site_builder.code_version import digest
 from site_builder.output.build_cache import BuildCache
 from site_builder.output.site_folder import SiteFolder
@@ -33,7 +38,9 @@ class SnapshotJob(PackOrder):
     site: SiteFolder
     cache: BuildCache
     version: str
-    """A digest of our code and of the masker."""
+    """A digest of our code and of the masker's rules."""
+    secrets: str
+    """A digest that changes with the secret variables."""
     has_search_index: bool
     fingerprint: str | None
     """Of the content of its files, where that is known without looking at them."""
@@ -46,13 +53,40 @@ class JobResult(NamedTuple):
     """Under which the cache holds `built` and `rows`, or `half` if there are lenders to wait for."""
     was_cached: bool
     lenders: frozenset[Path] = frozenset()
+    content_key: str = ""
+    """Under which it holds `secrets`."""
 
 
 def build_own(job: SnapshotJob) -> JobResult:
     fingerprint, listing = (
         (job.fingerprint, None) if job.fingerprint else job.snapshot.fingerprint(is_indexed=job.is_indexed)
     )
-    key = digest(job.version, str(job.snapshot.path), fingerprint, job.header, job.kinds, job.has_search_index)
+    content_key = digest(job.version, str(job.snapshot.path), fingerprint, job.header, job.kinds, job.has_search_index)
+    return _own_step(job, _key_with_secrets(job, content_key), listing)._replace(content_key=content_key)
+
+
+def _key_with_secrets(job: SnapshotJob, content_key: str) -> str:
+    """Other secret variables give another key only if the run held one of the old values, or may hold a new one."""
+    checked_with, key = job.cache.load(content_key, "secrets") or (None, "")
+    if checked_with != job.secrets:
+        if checked_with is None or _depends_on_secrets(job, key):
+            key = digest(content_key, job.secrets)
+        job.cache.save(content_key, "secrets", (job.secrets, key))
+    return key
+
+
+def _depends_on_secrets(job: SnapshotJob, key: str) -> bool:
+    built: Built | None = job.cache.load(key, "built")
+    if not (built and job.masker) or any(each.kind == FROM_ENVIRONMENT for each in built.notes.findings):
+        return True
+    try:
+        files = (jsonio.loads(read_bytes(file)) for file in job.snapshot.json_files())
+        return any(job.masker.may_hold_variable(orjson.dumps(each)) for each in files)
+    except (OSError, ValueError, TypeError):
+        return True
+
+
+def _own_step(job: SnapshotJob, key: str, listing: Listing | None) -> JobResult:
     if job.cache.has(key, "loans"):
         if _is_built(job, key):
             return JobResult(key, was_cached=True)

@@ -50,7 +50,7 @@ _INSTALL_STEPS = """\
           python-version: "3.13"
       - name: Install evalpress
         id: install
-        run: pipx install --python python --preinstall google-re2 "$EVALPRESS_SOURCE\""""
+        run: pipx install --python python "$EVALPRESS_SOURCE\""""
 _ACCESS_STEP = """\
       - name: Decide what may be said in public, and take the key to a private remote of results
         env:

@@ -34,3 +34,17 @@ def test_a_damaged_cache_file_is_built_again(part, run, tmp_path, monkeypatch):
         file.write_bytes(data)
     run("build", PROJECT / "sample_results")
     assert digests(tmp_path / "eval-site") == site
+
+
+def test_a_rotated_token_rebuilds_only_the_runs_that_hold_it(tmp_path, monkeypatch):
+    tokens = ["first-session-value", "second-session-value", "third-session-value"]
+    write_run(tmp_path / "root", "qa/clean", {"a": "passed"})
+    write_run(tmp_path / "root", "qa/leaky", {"a": {"verdict": "errored", "error": f"refused {tokens[1]}"}})
+    unchanged = []
+    for number, token in enumerate([*tokens, tokens[0]]):
+        monkeypatch.setenv("AWS_SESSION_TOKEN", token)
+        unchanged.append(build_site(tmp_path / "root", tmp_path / "site").unchanged_snapshots)
+        cold = build_site(tmp_path / "root", tmp_path / f"cold{number}", use_cache=False)
+        assert digests(tmp_path / "site") == digests(cold.output)
+        assert bool(cold.findings) == (token == tokens[1])
+    assert unchanged == [0, 1, 1, 2]
