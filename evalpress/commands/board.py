@@ -83,7 +83,12 @@ def command(
     targets = Targets(find_root(root, settings))
     target = targets.find(name)
     selection = target.select(experiments, evals, latest=latest)
-    selection = sliced(selection, Where.of(where, selection.snapshots))
+    if (wanted := Where.of(where, selection.snapshots)).of_outcome(selection):
+        raise EvalpressError(
+            "--where names a field that depends on how an attempt went, so a rate on that slice would mean nothing."
+            " `evalpress show --by FIELD` counts its values."
+        )
+    selection = sliced(selection, wanted)
     words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
     leaderboards = Leaderboards(Suites(words, targets.runs_beside(target)).selection(selection), words)
     board = board_of(leaderboards, BoardChoice(columns, sort, step, top, rows, across))

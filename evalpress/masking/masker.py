@@ -78,7 +78,14 @@ class Masker:
 
         Its secrets are added to `found`. What is left of any secret there is masked too.
         """
-        return cast(Value, found.mask_pieces(self.search(value, found)))
+        return self.finish(self.search(value, found), found)
+
+    def finish(self, searched: Value, found: Sightings) -> Value:
+        """The second half of `mask`. A masked piece changes its neighbours' context, so those are searched again."""
+        while (masked := found.mask_pieces(searched)) is not searched:
+            if (searched := self.search(masked, found)) is masked:
+                break
+        return searched
 
     def search(self, value: Value, found: Sightings) -> Value:
         """The first half of `mask`, which takes only what the rules find in this value."""

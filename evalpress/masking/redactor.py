@@ -78,7 +78,7 @@ class Redactor:
         searched = self._searched(value, json, found)
 
         def finish() -> Masked:
-            masked = found.mask_pieces(searched)
+            masked = self._masker.finish(searched, found) if self._masker else searched
             self.findings += [Finding(f"{owner} {part}", kind, times) for kind, times in found.items()]
             return masked, json if masked is value else to_json(masked)
 

@@ -39,10 +39,10 @@ def screen_for(patterns: tuple[str, ...], *, first_number: int = 0, is_kept: boo
     """Compiling takes tenths of a second, so patterns that hold no secret can be kept in the user's cache."""
     import hyperscan
 
-    name = hashlib.sha256(ascii((hyperscan.__version__, patterns, first_number)).encode()).hexdigest()[:32]
+    name = hashlib.sha256(ascii((patterns, first_number)).encode()).hexdigest()[:32]
     file = cache_folder() / "masking" / name
     if is_kept:
-        with suppress(OSError, hyperscan.error):  # It checks its own sum, and the kind of processor.
+        with suppress(OSError, hyperscan.error):  # It checks its own sum, its version and the kind of processor.
             return Screen(hyperscan.loadb(read_bytes(file), hyperscan.HS_MODE_BLOCK))
     database = hyperscan.Database()
     database.compile(

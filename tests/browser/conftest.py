@@ -79,7 +79,7 @@ def visit(page, tmp_path):
 
 
 @pytest.fixture
-def view(tmp_path):
+def view(tmp_path, request):
     processes = []
 
     def start(*paths):
@@ -87,7 +87,10 @@ def view(tmp_path):
         processes.append(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True))
         return processes[-1].stdout.readline().split()[1]
 
+    page = request.getfixturevalue("page") if "page" in request.fixturenames else None
     yield start
+    if page and not page.is_closed():
+        page.goto("about:blank")  # Or a request that is under way would fail, and count as the page's error.
     for process in processes:
         with process:
             process.terminate()

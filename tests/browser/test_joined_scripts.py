@@ -89,7 +89,7 @@ def test_a_link_loads_one_script_without_the_other_views(page, sample_site, samp
     assert "artifacts/trace.js" not in first
     page.evaluate("location.hash = '#/matrix'")
     expect(page.get_by_role("heading", name="Evals by experiment")).to_be_visible()
-    [_, matrix] = modules_loaded(page, sample_site)
+    matrix = [name for script in modules_loaded(page, sample_site)[1:] for name in script]
     assert "views/matrix.js" in matrix
     assert set(first).isdisjoint(matrix)
 

@@ -77,7 +77,7 @@ def test_redirected_output_is_utf8_in_any_code_page(tmp_path, words):
 
 
 def check_out_again(root):
-    for words in (["init"], ["add", "."], None, ["checkout", "."]):
+    for words in (["init"], ["add", "--force", "."], None, ["checkout", "."]):
         if words:
             subprocess.run(["git", "-c", "core.autocrlf=true", *words], cwd=root, check=True, capture_output=True)
         else:

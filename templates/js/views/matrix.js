@@ -64,7 +64,13 @@ export async function matrixView() {
   const { names, shared } = shortNames(experiments.map((each) => each.title));
   /** @type {Column<(typeof lines)[0]>[]} */
   const columns = [
-    { key: "/", name: "Eval", className: "c-eval", value: ({ id }) => id, cell: ({ id }) => evalCell("th", group, id) },
+    {
+      key: "/",
+      name: "Eval",
+      className: "c-eval",
+      value: ({ id }) => id,
+      cell: ({ id, rows }) => evalCell("th", group, id, undefined, rows[0]?.source.key),
+    },
     ...(lines.some((line) => line.graded) ? [PASSED] : []),
     ...(lines.some((line) => line.suspicion) ? [SUSPECT] : []),
     ...experiments.map(({ key }, at) =>

@@ -122,5 +122,5 @@ def test_the_matrix_counts_outcomes_shows_a_series_once_and_fits_a_phone(page, v
         write_run(root, f"g/codex-luna--{effort}-step{step}", evals, series=effort, step=step)
     page.set_viewport_size({"width": 390, "height": 800})
     visit("#/matrix")
-    expect(page.locator(".matrix thead th")).to_have_text(["Eval", "…high…", "…low…"])
+    expect(page.locator(".matrix thead th")).to_have_text(["Eval", "Passed", "…high…", "…low…"])
     expect(page.locator(".matrix .counts")).to_have_text(["✓9✕1"] * 2)

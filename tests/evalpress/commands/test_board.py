@@ -169,3 +169,8 @@ def test_the_real_history_of_pythia(board, run, shared):
     trained, untrained = (f"lm-eval/EleutherAI-pythia-v1.1-70m-step{step}" for step in (143000, 0))
     run("compare", trained, untrained, "--fail-on-regression", exit_code=1)
     run("compare", trained, trained, "--fail-on-regression")
+
+
+def test_a_slice_by_the_outcome_gets_no_board(run, tmp_path):
+    write_run(tmp_path / "eval-results", "qa/m", {"a": "passed", "b": "failed"})
+    assert "depends on how an attempt went" in run("board", "--where", "verdict=failed", exit_code=1).stderr

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from evalpress import ResultsWriter, open_results
 from evalpress.masking import Masker
@@ -57,6 +57,7 @@ def test_a_new_secret_does_not_get_a_mask_that_is_in_use():
 
 @settings(max_examples=200)
 @given(VALUES)
+@example({"bearer h9HWdxED0PZTC1eC6FBgidFZ.": "h9HWdxED0PZTC1eC6FBgidFZPGPASSWORD=a;b,c psql"})
 def test_numbered_masks_are_not_masked_again(value):
     once = mask(value)
     assert mask(once) == once

@@ -107,7 +107,8 @@ def test_pass_at_k_goes_up_to_the_fewest_attempts():
 def test_attempts_are_not_pooled_for_the_interval():
     outcomes = np.random.default_rng(1).random((60, 4)) < np.linspace(0.1, 0.9, 60)[:, None]
     expected = scipy.ttest_1samp(outcomes.mean(axis=1), 0).confidence_interval()
-    assert figures_of(drawn(outcomes)).pass_rate == pytest.approx((outcomes.mean(), *expected, 60))
+    # Far from 0 and 1, the score interval is near Student's on the evals' means. Pooling would move its ends by 0.02.
+    assert figures_of(drawn(outcomes)).pass_rate == pytest.approx((outcomes.mean(), *expected, 60), abs=0.005)
 
 
 def test_named_scores_are_averaged_by_attempt_then_by_eval():

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from site_builder import code_version
-from tests.support import PROJECT, digests
+from site_builder import build_site, code_version
+from tests.support import PROJECT, digests, write_run
 
 
 def test_the_code_version_covers_every_module_that_shapes_a_pack():

@@ -146,6 +146,7 @@ def plant(root, from_environment):
             experiment_id=f"{key()}/{key()}", agent=key(), model=key(), name=key(), started_at=day(1),
             known_eval_ids=[key()], experiment={"flags": data(), "sandbox": key()},
             totals=[{"measure": key(), "benchmark": key(), "value": 1}], series=key(), step=1, labels={"engine": key()},
+            suites=[{"name": key(), "benchmarks": [key()]}],
             evalpress={"reported": {key(): 1}, "reportedNote": key(), "source": {"format": key(), **data()},
                        "formerIds": [key()], "linkedAs": [key(), day(1)], "labelSources": {"file": {"engine": key()}},
                        "origin": {"commit": "abcdef1", "branch": key()}},
