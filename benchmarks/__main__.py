@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import building, converting, encrypting, frames, large_documents, searching, small_runs
+from benchmarks import building, converting, encrypting, frames, large_documents, log_folders, searching, small_runs
 from benchmarks.building import Targets, Workload
 from benchmarks.chromium import find_chromium, launch_chromium
 from benchmarks.report import Report
 from benchmarks.rivals import measure_rivals
 
-PARTS = ("wide", "agent", "runs", "search", "encrypted", "browser", "inspect", "jsonl", "files", "documents")
+PARTS = ("wide", "agent", "runs", "search", "encrypted", "browser", "inspect", "jsonl", "files", "logs", "documents")
 
 
 @click.command()
@@ -64,6 +64,8 @@ def main(parts: tuple[str, ...], million: bool, rivals: bool, work: Path, genera
             converting.measure_json_lines(report, work)
         if "files" in parts:
             converting.measure_small_files(report, work)
+        if "logs" in parts:
+            log_folders.measure_building_again(report, work)
         for harness in large_documents.DOCUMENTS if "documents" in parts else ():
             large_documents.measure_large_document(report, work, harness)
         if rivals:

@@ -30,7 +30,7 @@ def measure_rivals(report: Report, browser: Browser, work: Path, repeats: int = 
     def measure(name: str, command: list[object], link: Callable[[], str], text: str = question) -> float:
         costs = []
         for _ in range(repeats):
-            for folder in (site, cache_folder() / "builds"):
+            for folder in (site, cache_folder() / "builds", cache_folder() / "conversions"):
                 shutil.rmtree(folder, ignore_errors=True)
             costs.append(cost_of(*command))
         cost, sizes = typical(costs), file_sizes(site)
@@ -52,7 +52,7 @@ def measure_rivals(report: Report, browser: Browser, work: Path, repeats: int = 
     )
     measure("Allure", allure, allure_link, case.id)  # It shows the question later, in a frame.
     theirs = measure("Inspect", bundle, lambda: f"#/logs/{log.name}/samples/sample/{case.id}/1")
-    report.add_ratio("From Inspect's log to a site", ours, "`inspect view bundle`", theirs, 3)
+    report.add_ratio("From Inspect's log to a site", ours, "`inspect view bundle`", theirs, 2.5)
 
 
 def _allure(work: Path) -> Path:

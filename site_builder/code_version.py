@@ -29,6 +29,14 @@ def code_version() -> str:
     return digest(code, sys.version_info[:2], *map(_installed, _LIBRARIES))
 
 
+@cache
+def converter_version() -> str:
+    """Changes with all that could read the same input otherwise."""
+    files = sorted(Path(str(resources.files("converter"))).rglob("*.py"))
+    code = hashlib.sha256(b"\0".join(map(read_bytes, files))).hexdigest()
+    return digest(code, code_version(), *map(_installed, ("pydantic", "genai_prices")))
+
+
 def _installed(library: str) -> list[str]:
     """The names of its metadata folders, which hold its version. `importlib.metadata` is slow to import."""
     spec = find_spec(library)

@@ -2,52 +2,37 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from converter.authoring.options import OptionError, flag_of
-from converter.authoring.run import Declarations, Run
-from converter.authoring.spool import Spool
-from converter.inputs.commit_times import CommitTimes
-from converter.inputs.input_error import InputError, place
+from converter.inputs.input_error import InputError
 from converter.inputs.remote import is_remote, mirrored, public_name
 from converter.inputs.source import ReadState, Source
-from converter.inputs.text_encodings import NOT_UTF8
+from converter.pipeline.batches import Batcher, Members
 from converter.pipeline.conversion_report import ConversionReport, ConvertedInput
-from converter.pipeline.faults.crashes import explain_crash
-from converter.pipeline.faults.repairs import HeadlessRuns
-from converter.pipeline.incoming_runs import IncomingRun, incoming_runs_of
-from converter.pipeline.root_update import Placed, Placer, StagedChange
-from converter.pipeline.same_run import Matcher
+from converter.pipeline.input_conversion import NEW, AttemptCount, InputConversion, Progress, World
+from converter.pipeline.kept_runs import ConvertedBatch, KeptRuns
+from converter.pipeline.root_update import StagedChange
 from converter.pipeline.settling import Converted, settle
-from converter.pipeline.staged_snapshot import Surroundings
-from converter.pipeline.stored_runs import RunIndex, StoredRun
-from converter.prices import Pricer
+from converter.pipeline.stored_runs import Mark, StoredRun
 from converter.search.arrivals import Arrival
 from converter.search.input_paths import InputPaths
 from converter.search.input_rules import InputRules
 from converter.search.input_search import InputSearch
 from converter.search.registry import Format, find_format, installed_formats
-from evalpress import EvalpressError, RecordError, Snapshot, open_results
+from evalpress import EvalpressError, Snapshot, open_results
 from evalpress.changes import RootChange
-from evalpress.changes.curation.annotations import staged_reviews
-from evalpress.changes.curation.review_transfer import gained_reviews, reviews_in
+from evalpress.changes.curation.removals import markers_in
 from evalpress.files import StrPath, matching_paths
-from evalpress.format.origins import Origin
-from evalpress.format.runs.labels import mark
-from evalpress.git.checkout import Checkout, current_checkout
 from evalpress.scratch import scratch_folder
 from evalpress.settings import Settings, load_settings
-from evalpress.store.snapshot_search import open_snapshot
-from evalpress.terminal import describe_error
 
-Progress = Callable[[int, int | None], None]
-"""Called with the attempts written so far, and those read so far."""
+_MANY, _SMALL = 50, 1 << 20
 
 
 def convert(
@@ -59,6 +44,7 @@ def convert(
     leave_out: Iterable[StrPath] = (),
     beside: Sequence[Snapshot] = (),
     settings: Settings | None = None,
+    kept: KeptRuns | None = None,
     **options: Any,
 ) -> ConversionReport:
     """Converts files, folders and archives into `root`. `options` are the fields of `Options`.
@@ -67,6 +53,7 @@ def convert(
     An input that fails is in the report's `errors`, leaves no trace in the root, and does not stop the others.
     The files and folders in `leave_out` are not searched. The runs `beside`, of other roots, count as converted.
     By default the `settings` are those of the current folder.
+    With `kept`, the runs that have nothing to do with a stored one go there, and not into `root`.
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     settings = settings or load_settings()
@@ -89,9 +76,12 @@ def convert(
         if arrivals:
             named = [public_name(str(path)) if is_remote(path) else path for path in paths]
             with _changing(report, named, scratch, settings) as change:
-                _Conversion(search, arrivals, beside, change, progress or (lambda done, total: None)).run(report)
+                world = World(reading, arrivals, AttemptCount(progress) if progress else AttemptCount())
+                _convert_all(arrivals, world, search.root, beside, change, kept, report)
             for flag in _flags_not_taken(chosen.format_options, (job.format for job in search.jobs)):
                 report.warnings.append(f"{flag} is not used, since no input is in a format that takes it.")
+        elif kept:
+            kept.keep_only(())
         report.inputs += [ConvertedInput(label, None, error=error) for label, error in search.failures]
         report.unrecognised = [source.label for source in search.unrecognised]
         report.warnings += search.warnings.values()
@@ -158,152 +148,67 @@ def _changing(
         report.change_id = change.id if change.batches else None
 
 
-class _Conversion:
-    def __init__(
-        self,
-        search: InputSearch,
-        arrivals: list[Arrival],
-        beside: Sequence[Snapshot],
-        change: StagedChange,
-        progress: Progress,
-    ) -> None:
-        self._root, self._reading, self._arrivals, self._change = search.root, search.reading, arrivals, change
-        self._pricer = (
-            Pricer(arrivals[0].options.prices) if any(each.options.estimate_cost for each in arrivals) else None
-        )
-        stored = open_results(self._root) if self._root.is_dir() else None
-        own = ((each, each.path.relative_to(self._root).as_posix()) for each in (stored.snapshots if stored else ()))
-        self._index = RunIndex([*(StoredRun.of(*each) for each in own), *(StoredRun.of(each, None) for each in beside)])
-        self._claimed: set[StoredRun] = set()
-        self._successors: dict[StoredRun, StoredRun | None] = {}
-        self._matcher = Matcher(self._index, self._claimed, {mark(each.place) for each in arrivals})
-        self._headless = HeadlessRuns(self._root, stored.skipped_snapshots if stored else ())
-        self._commits = CommitTimes(each.place_on_disk(self._reading) for each in arrivals)
-        self._progress = progress
-        self._read = self._written = 0
+def _convert_all(
+    arrivals: list[Arrival],
+    world: World,
+    root: Path,
+    beside: Sequence[Snapshot],
+    change: StagedChange,
+    kept: KeptRuns | None,
+    report: ConversionReport,
+) -> None:
+    stored = open_results(root) if root.is_dir() else None
+    own = [StoredRun.of(each, each.path.relative_to(root).as_posix()) for each in (stored.snapshots if stored else ())]
+    skipped = stored.skipped_snapshots if stored else ()
+    runs = [*own, *(StoredRun.of(each, None) for each in beside)]
+    conversion = InputConversion(world, root, change, world.tally, runs, skipped)
+    novelty = {arrival: conversion.novelty(arrival) for arrival in arrivals}
+    done = {each: conversion.convert(each) for each in sorted(arrivals, key=novelty.__getitem__) if novelty[each] < NEW}
+    index, new = conversion.index, [each for each in arrivals if each not in done]
+    index.sought.clear()
+    home = kept or (KeptRuns(change.stage(), "") if _are_many_and_small(new) else None)
+    batches: dict[Members, ConvertedBatch] = {}
+    if home and not (skipped or markers_in(root)):
+        batches = Batcher(home, world).convert(new, partial(_would_meet, index.marks, index.sought))
+    while True:  # What goes into the root may be what another batch would have found.
+        apart = {each for members in batches for each in members}
+        done |= {each: conversion.convert(each) for each in arrivals if each not in done and each not in apart}
+        meets, count = partial(_would_meet, index.marks, index.sought), len(batches)
+        batches = {members: batch for members, batch in batches.items() if not meets(batch)}
+        if len(batches) == count:
+            break
+    converted = {
+        arrival: Converted(arrival, *each)
+        for members, batch in batches.items()
+        for arrival, each in zip(members, batch.converted, strict=True)
+    }
+    if home:
+        waiting = list(dict.fromkeys(it.run for each in new if each in converted for it in converted[each].placed))
+        if kept:
+            kept.keep_only(batches.values())
+        else:
+            change.apply({str(run.path): home.root / str(run.path) for run in waiting}, ())
+        for run in waiting:
+            folder = home.root / str(run.path)
+            run.snapshot = Snapshot(folder if kept or report.dry_run else root / str(run.path), run.snapshot.record)
+            run.path = folder.as_posix() if kept else run.path
+            index.add(run)
+    done |= converted
+    relabelled = settle(conversion.as_it_stands([done[each] for each in arrivals]), index, change, root, report)
+    if kept and not report.dry_run:
+        kept.label(batches.values(), relabelled)
+    report.warnings += dict.fromkeys(
+        [*conversion.warnings(), *(it for each in batches.values() for it in each.warnings)]
+    )
 
-    def run(self, report: ConversionReport) -> None:
-        done = {arrival: self._convert(arrival) for arrival in sorted(self._arrivals, key=self._novelty)}
-        converted = [done[arrival] for arrival in self._arrivals]
-        for each in converted:
-            each.placed[:] = [placed._replace(run=run) for placed in each.placed if (run := self._now(placed.run))]
-        settle(converted, self._index, self._change, self._root, report)
-        report.warnings += self._pricer.warnings() if self._pricer else ()
 
-    def _now(self, run: StoredRun | None) -> StoredRun | None:
-        while run in self._successors:
-            run = self._successors[run]
-        return run
+def _would_meet(marks: set[Mark], sought: set[Mark], batch: ConvertedBatch) -> bool:
+    return not (marks.isdisjoint(batch.sought) and sought.isdisjoint(batch.marks))
 
-    def _novelty(self, arrival: Arrival) -> int:
-        """Inputs that have stayed where they were go first, so that no other is taken for their run having moved."""
-        known = self._index.find("path", mark(arrival.place))
-        try:
-            return 0 if any(each.key.file == arrival.digest for each in known) else 1 if known else 2
-        except (InputError, OSError):
-            return 2  # Converting it gives the error.
 
-    def _convert(self, arrival: Arrival) -> Converted:
-        job, placed = arrival.job, []
-        result = ConvertedInput(job.source.label, job.format.name)
-        self._reading.forget()
-        self._reading.encoding = arrival.options.encoding
-        with tempfile.TemporaryFile(dir=self._reading.scratch) as file:
-            declarations = Declarations(self._reading, Spool(file), self._count_read)
-            try:
-                placed = self._as_before(arrival) or self._place(arrival, declarations, result)
-                self._claimed.update(each.run for each in placed)
-                self._merge_reviews(arrival, placed)
-            except OSError as error:
-                if isinstance(error.filename, str):
-                    error.filename = self._reading.true_path(Path(error.filename))
-                result.error = describe_error(error)
-            except MemoryError as error:
-                error.__traceback__ = None  # Its frames hold what filled the memory.
-                result.error = f"{job.source.label}: memory ran out. Allow the command more, or split the input."
-            except InputError as error:
-                result.error = str(error)
-            except EvalpressError as error:
-                has_place = str(error).startswith(job.source.label)
-                result.error = str(error) if has_place else f"{job.source.label}: {error}"
-        if result.error and job.is_forced and job.format.is_built_in:
-            result.error += f" It was not recognised as {job.format.name}, so --from may name the wrong format."
-        self._written = self._read
-        result.notes = list(declarations.notes)
-        result.warnings = [] if result.error else [*self._noticed_in_reading(arrival), *declarations.warnings]
-        return Converted(arrival, result, placed)
-
-    def _as_before(self, arrival: Arrival) -> list[Placed]:
-        """All that the input gave, if that is known without reading it."""
-        found = [
-            run
-            for run in self._index.find("path", mark(arrival.place))
-            if run.key.file == arrival.digest and run not in self._claimed
-            if all(run.source.get(name) == arrival.source[name] for name in ("format", "converter", "options"))
-        ]
-        is_whole = all(run.source.get("snapshots") == len(found) and not run.damage for run in found)
-        return [Placed("unchanged", run) for run in reversed(found)] if is_whole else []
-
-    def _place(self, arrival: Arrival, declarations: Declarations, result: ConvertedInput) -> list[Placed]:
-        run, source = Run(arrival.options, declarations), arrival.job.source
-        incoming_runs = self._read_runs(arrival, run, declarations)
-        origin = partial(self._origin, self._reading.true_path(source.path))
-        pricer = self._pricer if arrival.options.estimate_cost else None
-        surroundings = Surroundings(run, source.label, pricer, self._count_written, origin)
-        last_resort = cache(partial(arrival.file_time, self._reading, self._commits))
-        placer = Placer(self._root, self._index, self._matcher, self._headless, surroundings, last_resort)
-        try:
-            placed = placer.place(incoming_runs, self._change)
-        except (RecordError, OverflowError, TypeError, ValueError) as error:
-            raise source.error(str(error)) from error
-        self._successors |= placer.replaced
-        result.removed_runs = len(incoming_runs) - len(placed)
-        return placed
-
-    def _origin(self, path: Path, start: datetime, is_dated: bool) -> Origin | None:
-        return self._checkout and self._checkout.origin_of(path, start, is_dated=is_dated)
-
-    @cached_property
-    def _checkout(self) -> Checkout | None:
-        return current_checkout()
-
-    def _merge_reviews(self, arrival: Arrival, placed: list[Placed]) -> None:
-        """A root that is converted into another brings its reviews, also for the runs that are already there."""
-        if (job := arrival.job).format.name == "niceeval":
-            beside = job.source.path if job.source.named else job.source.path.parent
-            folders = (self._root / each.run.path for each in placed if each.run.path)
-            runs = (open_snapshot(folder) for folder in folders if folder.exists())
-            gained = dict(gained_reviews(runs, reviews_in(open_results(beside).snapshots)))
-            self._change.apply(staged_reviews(self._root, self._change, gained), ())
-
-    def _read_runs(self, arrival: Arrival, run: Run, declarations: Declarations) -> list[IncomingRun]:
-        job = arrival.job
-        try:
-            job.format.convert(job.source.uncached(), run)
-            incoming_runs = incoming_runs_of(arrival, run, declarations)
-        except (EvalpressError, OSError, MemoryError):
-            raise
-        except (Exception, SystemExit) as error:
-            where = place(*(self._reading.last_place or (job.source.label, None)))
-            raise InputError(f"{where}: {explain_crash(job, error, arrival.options, self._reading)}") from error
-        if not incoming_runs:
-            raise job.source.error(f"it holds no {job.format.name} run. Check that the run wrote its results.")
-        return incoming_runs
-
-    def _noticed_in_reading(self, arrival: Arrival) -> Iterator[str]:
-        def subject(label: str) -> str:
-            return "it" if label == arrival.job.source.label else label
-
-        for label, line in self._reading.cut_off.items():
-            where = f" in line {line}" if line else ""
-            yield f"{subject(label)} is cut off{where}. What came before is kept, as an interrupted run."
-        for label in sorted(self._reading.not_utf8):
-            yield f"{subject(label)} {NOT_UTF8}"
-
-    def _count_read(self) -> None:
-        self._read += 1
-        self._progress(self._written, self._read)
-
-    def _count_written(self) -> None:
-        self._written += 1
-        self._progress(self._written, self._read)
+def _are_many_and_small(arrivals: Sequence[Arrival]) -> bool:
+    """Those are stored in one step. Others are stored one by one, so that an interruption loses little."""
+    sources = (source for each in arrivals for source in (each.job.source, *each.job.companions))
+    with suppress(OSError):
+        return len(arrivals) >= _MANY and all(each.is_file and each.path.stat().st_size < _SMALL for each in sources)
+    return False

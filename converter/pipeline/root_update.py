@@ -240,7 +240,7 @@ class Placer:
         if not incoming.is_copy or incoming.lost_its_links:
             identity = replace(identity, linking=Linking(name.id, format_time(start)))
         if not key.finished:
-            twins = [each for each in self._index.find("content", key.content) if each.key.part == key.part]
+            twins = self._index.find("content", key.content, key.part)
             while self._index.find("id", key.id):
                 key = replace(key, id=mark(key.id))
             key = replace(key, twin=key.twin or any(each.key.date == key.date for each in twins))

@@ -66,7 +66,7 @@ class Matcher:
     def _same_content(self, new: IncomingRun) -> Iterator[StoredRun]:
         """Copied, moved, or read with other options."""
         key = new.key
-        alike = [each for each in self._index.find("content", key.content) if _is_alike(new, each)]
+        alike = [each for each in self._index.find("content", key.content, key.part) if _is_alike(new, each)]
         same_bytes = [each for each in self._index.find("file", key.file) if each.key.part == key.part]
         for candidates in () if key.finished else (alike, same_bytes):
             for old in sorted(candidates, key=lambda old: _distance(new, old)):
@@ -91,7 +91,7 @@ class Matcher:
         """Grown or edited. With the same start to the second, it may also have moved, or be an earlier copy."""
         key = new.key
         here = [old for old in self._at_its_path(new) if _has_date_of(new, old)]
-        elsewhere = self._index.find("start", key.start) if key.start else []
+        elsewhere = self._index.find("start", key.start, key.part) if key.start else []
         for old in sorted({*here, *elsewhere}, key=lambda old: _distance(new, old)):
             has_other_id = key.harness and old.key.harness and not (key.start and old in here)
             if _is_alike(new, old) and not has_other_id:

@@ -1,5 +1,6 @@
 """The end of a conversion: once all its runs are in, they get their labels and the ids that follow."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,7 +33,8 @@ class Converted(NamedTuple):
 
 def settle(
     converted: Sequence[Converted], index: RunIndex, change: StagedChange, root: Path, report: ConversionReport
-) -> None:
+) -> dict[Path, Snapshot]:
+    """Returns the new headers of the runs that are kept outside the root, by their folders."""
     arrivals = _take_instructions(converted)
     located = _suggest(index, arrivals)
     _keep_released_links([placed for each in converted for placed in each.placed], index)
@@ -44,8 +46,9 @@ def settle(
         snapshot: run.identity for snapshot, run in own.items() if run in touched or run.identity != snapshot.identity
     }
     plan = plan_relabelling(list(own), edits, (run.snapshot for run in index if not run.path))
-    if isinstance(change, RootChange) and plan:
-        carry_out(plan, list(own), change)
+    kept = {snapshot for snapshot, run in own.items() if os.path.isabs(str(run.path))}
+    if isinstance(change, RootChange) and (moving := {old: new for old, new in plan.items() if old not in kept}):
+        carry_out(moving, [each for each in own if each not in kept], change)
     for _, result, placed in converted:
         runs = ((each, headers[each.run]) for each in placed if each.run.path)
         result.snapshots = [_reported(each, plan.get(header, header), root) for each, header in runs]
@@ -56,6 +59,7 @@ def settle(
     moves = {(old.experiment_id, new.experiment_id) for old, new in plan.items() if own[old] not in added}
     report.renamed = sorted((old, new) for old, new in moves if old != new)
     report.warnings += _joined_by_flag(converted)
+    return {old.path: new for old, new in plan.items() if old in kept}
 
 
 def _take_instructions(converted: Sequence[Converted]) -> dict[StoredRun, Arrival]:
@@ -117,7 +121,7 @@ def _reported(placed: Placed, now: Snapshot, root: Path) -> ConvertedSnapshot:
         "replaced" if placed.action == "unchanged" and is_renamed else placed.action,
         now.experiment_id,
         format_time(now.start),
-        now.path.relative_to(root).as_posix(),
+        run.path if run.path and os.path.isabs(run.path) else now.path.relative_to(root).as_posix(),
         sum(placed.outcomes.values()) if placed.outcomes else count,
         placed.outcomes,
     )

@@ -20,6 +20,8 @@ from evalpress.store.damage import damaged_files
 from evalpress.store.snapshot_search import open_snapshot
 
 AttemptKey = tuple[str, int]
+Mark = tuple[object, ...]
+"""One thing that a run can be known by."""
 _COMPARED_CHARACTERS = 200
 
 
@@ -65,7 +67,7 @@ class AttemptOutline(NamedTuple):
 class StoredRun:
     snapshot: Snapshot
     path: str | None
-    """Relative to the root. None for a run of another root, which is only looked at."""
+    """Relative to the root, or absolute for a kept run. None for a run of another root, which is only looked at."""
     identity: Identity
     """As this conversion will leave it."""
     numbers: dict[tuple[str, str], int] = field(default_factory=dict)
@@ -126,12 +128,18 @@ class StoredRun:
 
 class RunIndex:
     def __init__(self, runs: Iterable[StoredRun]) -> None:
-        self._by_mark: dict[tuple[object, ...], dict[StoredRun, None]] = defaultdict(dict)
+        self._by_mark: dict[Mark, dict[StoredRun, None]] = defaultdict(dict)
+        self.sought: set[Mark] = set()
         for run in runs:
             self.add(run)
 
     def __iter__(self) -> Iterator[StoredRun]:
-        return iter(self.find("all"))
+        return iter(list(self._by_mark.get(("all",), ())))
+
+    @property
+    def marks(self) -> set[Mark]:
+        """Of all runs that it has ever held."""
+        return set(self._by_mark)
 
     def add(self, run: StoredRun) -> None:
         for mark in _marks(run):
@@ -147,6 +155,7 @@ class RunIndex:
         self.add(run)
 
     def find(self, *mark: object) -> list[StoredRun]:
+        self.sought.add(mark)
         return list(self._by_mark.get(mark, ()))
 
     def linked_as(self, linking: Linking) -> list[StoredRun]:
@@ -154,16 +163,17 @@ class RunIndex:
 
     def free_start(self, experiment_id: str, start: datetime) -> datetime:
         """One at which no run of that experiment lies, and from which no run's locators come."""
-        while any(self._by_mark.get((kind, experiment_id, format_time(start))) for kind in ("link", "place")):
+        while any(self.find(kind, experiment_id, format_time(start)) for kind in ("link", "place")):
             start += timedelta(milliseconds=1)
         return start
 
 
-def _marks(run: StoredRun) -> Iterator[tuple[object, ...]]:
+def _marks(run: StoredRun) -> Iterator[Mark]:
     identity, key, snapshot = run.identity, run.key, run.snapshot
-    yield from [("all",), ("id", key.id), ("file", key.file), ("path", key.path or key.name), ("start", key.start)]
+    yield from [("all",), ("id", key.id), ("file", key.file), ("path", key.path or key.name)]
+    yield "start", key.start, key.part
     yield from (("harness", mark) for mark in key.harness)
-    yield from (("content", mark) for mark in (key.content, *key.earlier))
+    yield from (("content", mark, key.part) for mark in (key.content, *key.earlier))
     born = format_time(identity.linking.started_at)
     starts = {format_time(snapshot.true_start), identity.labelling.guesses.get("date")}
     yield from (("named", name, start) for name in identity.ids for start in starts)

@@ -48,9 +48,9 @@ class SnapshotHeader:
         return f"<Snapshot {self.experiment_id!r} {self.started_at}>"
 
     @property
-    def recency(self) -> tuple[datetime, str]:
-        """Sorts the older first."""
-        return self.start, self.path.name
+    def recency(self) -> tuple[datetime, str, str]:
+        """Sorts the older first. A folder's name ends at random, so it counts last."""
+        return self.start, self.experiment_id, self.path.name
 
     @property
     def true_start(self) -> datetime:

@@ -62,7 +62,7 @@ def _build(request: SiteRequest, site: Path, scratch: Path) -> bool:
     if not (input_starts(settings) or any(map(Path.exists, request.paths()))):
         return False
     try:
-        with as_roots(request.given_paths, settings) as inputs, terminal.progress_bar("Building") as progress:
+        with as_roots(request.given_paths, settings, scratch) as inputs, terminal.progress_bar("Building") as progress:
             report = build_site(
                 inputs.roots,
                 site,

@@ -64,9 +64,16 @@ def carry_out(plan: Relabelling, snapshots: Sequence[Snapshot], change: RootChan
     )
 
 
+def header_file(run: Path) -> Path:
+    return run / layout.SNAPSHOT_FILE
+
+
 def _whole(old: Snapshot, new: Snapshot) -> Json:
+    return whole_header(jsonio.loads(read_bytes(old.path / layout.SNAPSHOT_FILE)), new)
+
+
+def whole_header(stored: Json, new: Snapshot) -> Json:
     """A caller may have let go of the known ids, which can be millions."""
-    stored = jsonio.loads(read_bytes(old.path / layout.SNAPSHOT_FILE))
     kept = {key: value for key, value in stored.items() if key == "knownEvalIds" or key in new.record}
     return kept | {key: value for key, value in new.record.items() if key != "knownEvalIds"}
 
