@@ -36,12 +36,18 @@ class Evaluators:
         return is_judged or (original != name and original in self._names)
 
     def _higher_is_better(self, name: str) -> bool | None:
-        """A pass above the threshold shows it, and so does a failure below."""
+        """A pass above the threshold shows it, and so does a failure below.
+
+        A conversation does not: its number is the mean of its turns, and its result is the last turn's.
+        """
+        signs, per_turn = set(), f"{name.partition('.')[0]}.evaluation_per_turn"
         for row in self._rows:
             value, threshold = _value(row, name), row.get(f"{name}_threshold")
-            passed = _result(row.get(f"{name}_result"))
+            passed = None if per_turn in row else _result(row.get(f"{name}_result"))
             if is_number(value) and is_number(threshold) and value != threshold and passed is not None:
-                return passed == (value > threshold)
+                signs.add(passed == (value > threshold))
+        if len(signs) == 1:
+            return signs.pop()
         metric = name.partition(".")[2]
         return False if _HARMS.search(metric) else True if _QUALITIES.search(metric) else None
 

@@ -13,7 +13,7 @@ from converter.authoring import (
 )
 from converter.formats.evalscope.reports import subsets_of, totals_of
 from converter.formats.evalscope.run_files import files_of, is_prediction, is_report, is_review
-from converter.formats.evalscope.samples import write_subset
+from converter.formats.evalscope.samples import right_or_wrong_in, write_subset
 from converter.formats.evalscope.task_config import config_of, configuration_of, flags_of, shots_in
 
 FIRST_COMPANION_LEADS = True
@@ -53,9 +53,13 @@ def convert(source: Source, run: Run) -> None:
     subsets = {f"{dataset}_{subset}": (dataset, subset) for report in reports for dataset, subset in subsets_of(report)}
     datasets = [*(report["dataset_name"] for report in reports), *(config.get("datasets") or ())]
     names = sorted({*files.reviews, *files.predictions})
-    for name in names:
-        dataset, subset = subsets.get(name) or _split(name, datasets)
-        write_subset(snapshot, dataset, subset, files.reviews.get(name), files.predictions.get(name))
+    places = {name: subsets.get(name) or _split(name, datasets) for name in names}
+    binary = {
+        dataset: right_or_wrong_in(file for name, file in files.reviews.items() if places[name][0] == dataset)
+        for dataset in {dataset for dataset, _ in places.values()}
+    }
+    for name, (dataset, subset) in places.items():
+        write_subset(snapshot, dataset, subset, files.reviews.get(name), files.predictions.get(name), binary[dataset])
     _tell_of_gaps(reports, [name for name in subsets if name not in names], run, has_rows=bool(names))
     if unreviewed := [name for name in names if name not in files.reviews]:
         run.warn(f"there are no reviews for {some(unreviewed)}, so those attempts are ungraded.")

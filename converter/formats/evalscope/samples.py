@@ -1,6 +1,7 @@
 """A subset's reviews as attempts, each with the usage and time of its prediction."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from converter.authoring import (
@@ -26,8 +27,22 @@ from converter.authoring import (
 )
 
 
+def right_or_wrong_in(reviews: Iterable[Source]) -> set[str]:
+    """The scores that are always 0 or 1 in one data set's reviews. Another data set may give fractions that name."""
+    is_binary: dict[str, bool] = {}
+    for row in chain.from_iterable(map(_rows, reviews)):
+        for name, value in mapping(mapping(mapping(row.get("sample_score")).get("score")).get("value")).items():
+            is_binary[name] = is_binary.get(name, True) and value in (0, 1, None)
+    return {name for name, holds in is_binary.items() if holds}
+
+
 def write_subset(
-    snapshot: DeclaredSnapshot, dataset: str, subset: str | None, reviews: Source | None, predictions: Source | None
+    snapshot: DeclaredSnapshot,
+    dataset: str,
+    subset: str | None,
+    reviews: Source | None,
+    predictions: Source | None,
+    binary: Container[str],
 ) -> None:
     """Rows are in order of completion, so the two files are joined by `index`."""
     prefix = "/".join(filter(None, (dataset, subset)))
@@ -37,12 +52,12 @@ def write_subset(
         if "raw_input" in row and "choices" in row:
             _write_completion(snapshot, prefix, labels, row)
         else:
-            _write_sample(snapshot, prefix, labels, row, spent.pop(row["index"], {}))
+            _write_sample(snapshot, prefix, labels, row, spent.pop(row["index"], {}), binary)
     # Those of a run that was stopped before all were reviewed.
     for row in _rows(predictions) if spent else ():
         if row["index"] in spent:
             snapshot.interrupted = True
-            _write_sample(snapshot, prefix, labels, row, spent.pop(row["index"]))
+            _write_sample(snapshot, prefix, labels, row, spent.pop(row["index"]), binary)
 
 
 def _rows(file: Source | None) -> Iterator[Json]:
@@ -53,14 +68,18 @@ def _spent(prediction: Json) -> Json:
     output = mapping(prediction["model_output"])
     usage, seconds = mapping(output.get("usage")), amount(output.get("time"))
     counts = ("input_tokens", "output_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
+    # Anthropic's input leaves the cached tokens out, which shows in a total that has room for them.
+    is_apart = usage.get("total_tokens") == sum(amount(usage.get(name)) or 0 for name in counts)
     return {
-        "usage": make_usage(*map(usage.get, counts), includes_cache=True),
+        "usage": make_usage(*map(usage.get, counts), includes_cache=not is_apart),
         "durationMs": None if seconds is None else round(seconds * 1000),
         "error": error_text(output["error"]) if output.get("error") else None,
     }
 
 
-def _write_sample(snapshot: DeclaredSnapshot, prefix: str, labels: Json, row: Json, spent: Json) -> None:
+def _write_sample(
+    snapshot: DeclaredSnapshot, prefix: str, labels: Json, row: Json, spent: Json, binary: Container[str]
+) -> None:
     sample = mapping(row.get("sample_score"))
     score = mapping(sample.get("score"))
     target, answer = _only(row.get("target")) or None, first(score, "extracted_prediction", "prediction")
@@ -72,7 +91,10 @@ def _write_sample(snapshot: DeclaredSnapshot, prefix: str, labels: Json, row: Js
     values, main = mapping(score.get("value")), score.get("main_score_name")
     reason = text(score.get("explanation")) or (answer_reason(answer, target) if target else None)
     names = sorted(values, key=lambda name: name != main)
-    scores = [_score(name, values[name], reason if name == names[0] else None) for name in names]
+    scores = [_score(name, values[name], reason if name == names[0] else None, name in binary) for name in names]
+    if not values and (status := text(score.get("status"))) not in ("", "success") and not spent.get("error"):
+        cause = text(mapping(score.get("judge_summary")).get("error"))
+        spent = spent | {"error": f"It could not be scored ({status})" + (f": {cause}" if cause else ".")}
     metadata = {**mapping(row.get("metadata")), **mapping(sample.get("sample_metadata")), **labels}
     shown = {"target": target, "answer": answer, "metadata": metadata | present(score=score.get("metadata") or None)}
     messages = list(mappings(row.get("messages")))
@@ -108,13 +130,13 @@ def _write_completion(snapshot: DeclaredSnapshot, prefix: str, labels: Json, row
         )
 
 
-def _score(name: str, value: Any, reason: str | None) -> Score:
+def _score(name: str, value: Any, reason: str | None, is_binary: bool = False) -> Score:
     is_lower = usual_direction(name) == "lower"
     return Score(
         name,
         value,
         detail=reason,
-        right_or_wrong=False if is_lower or is_likeness(name) else None,
+        right_or_wrong=False if is_lower or is_likeness(name) else is_binary or None,
         higher_is_better=False if is_lower else None,
     )
 

@@ -15,7 +15,7 @@ from converter.authoring import (
     variant,
     with_digests,
 )
-from converter.formats.inspect.logs import is_log, open_log
+from converter.formats.inspect.logs import is_log, is_of_vitals, open_log
 from converter.formats.inspect.samples import revision_times, write_sample
 from converter.formats.inspect.scorers import grading_of, reported_metrics, reported_totals
 
@@ -41,12 +41,16 @@ def convert(source: Source, run: Run) -> None:
         grading = grading_of(header, log.summaries())
         count, revised_at = 0, run.time(snapshot.started_at or header["eval"]["created"])
         shared_ids: set[str] = set()
+        known, has_known = set(snapshot.known_eval_ids), False
         for sample in log.samples():
+            has_known = has_known or sample.get("shared_id", str(sample["id"])) in known
             write_sample(snapshot, sample, grading)
             count += 1
             revised_at = max([revised_at, *map(run.time, revision_times(sample))])
             shared_ids.update(filter(None, [sample.get("shared_id")]))
-    snapshot.work_id, snapshot.revised_at = header["eval"].get("task_id"), revised_at
+    snapshot.work_id, snapshot.revised_at = None if is_of_vitals(header) else header["eval"].get("task_id"), revised_at
+    if count and not has_known:  # It lists their positions.
+        snapshot.known_eval_ids = []
     snapshot.known_eval_ids = [each for each in snapshot.known_eval_ids if each not in shared_ids]
     if shared_ids:
         run.note(f"different samples share an id ({some(sorted(shared_ids))}), so each gets a hash after it.")
@@ -77,6 +81,10 @@ def _declare(header: Json, run: Run) -> DeclaredSnapshot:
     }
     passed = public_settings(arguments)
     solver, spelled = _solver_name(spec.get("solver")), variant(passed)
+    run_id = spec.get("eval_id") or spec.get("task_id")
+    if is_of_vitals(header):
+        run_id = f"{spec.get('run_id')} {spec['created']}"
+        solver = solver or "+".join(name for each in solvers if (name := each.partition("(")[0]) != "generate") or None
     flags = {
         **public_settings(spec.get("task_args") or {}),
         **passed,
@@ -89,7 +97,7 @@ def _declare(header: Json, run: Run) -> DeclaredSnapshot:
         experiment_id=experiment_id(spec["task"], spec["model"], solver, spelled if "=" in spelled else None),
         agent=solver or (solvers[-1] if solvers else "inspect"),
         model=spec["model"],
-        run_id=spec.get("eval_id") or spec.get("task_id"),
+        run_id=run_id,
         started_at=stats.get("started_at") or spec["created"],
         completed_at=stats.get("completed_at") or None,
         interrupted=header.get("status") != "success",

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from converter.authoring import Json, Source
@@ -15,6 +16,7 @@ _HEADER, _START, _SUMMARIES = "header.json", "_journal/start.json", "summaries.j
 _FIRST_MEMBER = re.compile(rb"PK\x03\x04.{26}(_journal/|header\.json|samples/[^\0]*_epoch_\d)", re.DOTALL)
 _WHOLE_SAMPLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
 _SAMPLE_SHELL = re.compile(r"(samples/.*_epoch_\d+)/sample\.json", re.DOTALL)
+_HASH = re.compile("[0-9a-f]{22}")
 _CHUNK = re.compile(r"(samples/.*_epoch_\d+/(?:messages|events|attachments))/(\d+)\.json", re.DOTALL)
 
 
@@ -24,6 +26,11 @@ class Log:
     samples: Callable[[], Iterable[Json]]
     summaries: Callable[[], Iterable[Json]]
     """Each sample's `scores` at least, at less cost where the log has an index."""
+
+
+def is_of_vitals(header: Json) -> bool:
+    """R's vitals writes no `eval_id`, and gives every run of a task the same hash as its `task_id`."""
+    return "eval_id" not in header["eval"] and _HASH.fullmatch(header["eval"].get("task_id") or "") is not None
 
 
 def is_log(source: Source) -> bool:
@@ -113,6 +120,11 @@ def _current(sample: Json, header: Json) -> Json:
         sample["scores"] = {scorer.get("name", "score"): score}
     if transcript := sample.get("transcript"):
         sample["events"], sample["attachments"] = transcript.get("events"), transcript.get("content")
+    if not all("role" in message for message in sample.get("messages") or ()):  # R's vitals gives tool results none.
+        asked = [event.get("input") or () for event in sample.get("events") or () if event.get("event") == "model"]
+        for message in chain(sample["messages"], *asked):
+            if "tool_call_id" in message:
+                message.setdefault("role", "tool")
     return sample
 
 

@@ -14,8 +14,10 @@ from converter.authoring import (
     integer,
     is_likeness,
     is_number,
+    mappings,
     present,
     some,
+    text,
     totals_in_reported,
     unquoted,
 )
@@ -141,14 +143,36 @@ def reported_metrics(header: Json) -> Json:
     headline = ((header.get("results") or {}).get("headline") or {}).get("metric")
     reported = {}
     for total in totals:
-        reducer = f" ({total['reducer']})" if has_reducers and total.get("reducer") else ""
+        is_named = total.get("reducer") and (has_reducers or total["reducer"] != "mean")
+        reducer = f" ({total['reducer']})" if is_named else ""
+        names = _metric_names(total, header)
         for metric in sorted(total["metrics"], key=lambda metric: metric != headline):
             if is_number(value := total["metrics"][metric].get("value")):
-                reported[f"{_name(total)}/{metric}{reducer}"] = value
+                reported[f"{_name(total)}/{names[metric]}{reducer}"] = value
     usages = ((header.get("stats") or {}).get("model_usage") or {}).values()
     if tokens := sum(usage.get("total_tokens") or 0 for usage in usages):
         reported["total_tokens"] = tokens
     return reported
+
+
+def _metric_names(total: Json, header: Json) -> dict[str, str]:
+    """Inspect names grouped metrics by their group alone, and numbers those that clash: `maths`, then `maths2`."""
+    scorers = [each for each in header["eval"].get("scorers") or () if each.get("name") == total.get("scorer")]
+    declared = header["eval"].get("metrics") or next((each.get("metrics") for each in scorers), None)
+    grouped = [as_text(each) for each in mappings(declared) if text(each.get("name")).endswith("grouped")]
+    errors = [place for place, each in enumerate(grouped, 1) if "stderr" in each] if grouped else [2]
+    clashing = {each.get("name") for key, each in total["metrics"].items() if each.get("name", key) != key}
+    names = {}
+    for key, metric in total["metrics"].items():
+        name, place = metric.get("name", key), key.removeprefix(metric.get("name", key)) or "1"
+        if name in ("lower", "upper") and metric.get("group", "ci") != "grouped":
+            names[key] = f"ci_{key}"
+        elif name in clashing and place.isdecimal() and metric.get("group", "grouped") == "grouped":
+            rank = int(place) - sum(each < int(place) for each in errors)
+            names[key] = f"{name}_stderr" if int(place) in errors else name if rank == 1 else key
+        else:
+            names[key] = key
+    return names
 
 
 def reported_totals(header: Json) -> list[Json]:

@@ -21,6 +21,7 @@ from converter.authoring import (
     parquet_rows,
     plain_message,
     present,
+    short_hash,
     text,
 )
 from converter.formats.lighteval.tasks import Task
@@ -40,8 +41,19 @@ def write_details(snapshot: DeclaredSnapshot, task: Task, file: Source) -> bool:
     for name, row in _rows(file):
         waiting[name].append(row)
         if len(waiting[name]) == row_counts[name]:
-            for rows in _tries(waiting.pop(name)):
-                _write(snapshot, task, name, rows, order, judges)
+            tries = _tries(waiting.pop(name))
+            is_shared = len({_question(rows[0]) for rows in tries}) > 1  # The ids start again in each split.
+            for place, rows in enumerate(tries):
+                own_name = f"{name}-{_question(rows[0])}" if is_shared else name
+                _write(
+                    snapshot,
+                    task,
+                    own_name,
+                    rows,
+                    order,
+                    judges,
+                    (f"{task.name}/{name}", place) if is_shared else None,
+                )
     return all(map(str.isdecimal, row_counts))
 
 
@@ -71,11 +83,16 @@ def _metrics(row: Json) -> dict[str, float]:
     return {name: value for name, value in row["metric"].items() if is_number(value)}
 
 
+def _question(row: Json) -> str:
+    return short_hash(row["doc"].get("query"))
+
+
 def _tries(rows: list[Json]) -> list[list[Json]]:
     """Rows with the same metric are separate tries, as with several few-shot seeds."""
     tries: list[list[Json]] = []
     for row in rows:
-        free = (each for each in tries if all(_metrics(row).keys().isdisjoint(_metrics(other)) for other in each))
+        alike = (each for each in tries if _question(each[0]) == _question(row))
+        free = (each for each in alike if all(_metrics(row).keys().isdisjoint(_metrics(other)) for other in each))
         if (own := next(free, None)) is None:
             tries.append([row])
         else:
@@ -84,7 +101,13 @@ def _tries(rows: list[Json]) -> list[list[Json]]:
 
 
 def _write(
-    snapshot: DeclaredSnapshot, task: Task, name: str, rows: list[Json], order: list[str], judges: list[str]
+    snapshot: DeclaredSnapshot,
+    task: Task,
+    name: str,
+    rows: list[Json],
+    order: list[str],
+    judges: list[str],
+    formerly: tuple[str, int] | None,
 ) -> None:
     doc, target = rows[0]["doc"], _target(rows[0]["doc"])
     by_metric = {metric: row for row in rows for metric in _metrics(row)}
@@ -106,7 +129,9 @@ def _write(
     metadata = specific | present(choices=choices, instruction=doc.get("instruction") or None, task=task.name)
     shown = {"input": doc.get("query"), "target": target, "answer": _answer(leading), "metadata": metadata}
     events = [event for row in rows for event in _events(row)]
-    snapshot.write_attempt({"id": f"{task.name}/{name}", "evalpress": shown}, scores=scores, events=events)
+    snapshot.write_attempt(
+        {"id": f"{task.name}/{name}", "evalpress": shown}, scores=scores, events=events, formerly=formerly
+    )
 
 
 def _target(doc: Json) -> Any:

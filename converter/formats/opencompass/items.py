@@ -24,7 +24,7 @@ from converter.formats.opencompass.run_files import UNFINISHED, Dataset
 
 _REPEATS = re.compile(r"\((\d+) runs average\)")
 _ROLES = {"HUMAN": "user", "BOT": "assistant"}
-_VERDICTS = ("correct", "is_correct")
+_VERDICTS = ("cascade_correct", "correct", "is_correct")
 _ANSWERS = ("pred", "predictions")
 _TARGETS = ("answer", "references", "gold")
 _PROMPTS = ("origin_prompt", "prompt")
@@ -77,6 +77,7 @@ def _of_repeat(item: Json, at: int, repeats: int) -> Json:
 
 
 def _write(snapshot: DeclaredSnapshot, dataset: str, position: int, item: Json) -> None:
+    item = {**mapping(item.get("rule_evaluation")), **item}  # A cascade asks a judge where its rule fails an answer.
     target, answer, verdict = first(item, *_TARGETS), first(item, *_ANSWERS), first(item, *_VERDICTS)
     metadata = {name: value for name, value in item.items() if name not in _SHOWN and not name.startswith(_LABEL)}
     is_graded = is_number(verdict)

@@ -146,6 +146,10 @@ def _find_predictions(files: RunFiles, base: Source) -> list[Source]:
     if files.submission:
         found = (file for file in base.children("*pred*.json*") if file.is_file and outline_of(file))
         return next(map(_with_copies, found), [])
+    if files.leaderboard:  # SWE-agent's old script wrote it beside the predictions.
+        ran = ids_in(files.leaderboard.json(), "generated", "no_generation")
+        beside = [pair for pair in _predictions_in(files.lead.parent) if ran and pair[1].patches.keys() == ran]
+        return _with_copies(beside[0][0]) if beside and all(each == beside[0][1] for _, each in beside) else []
     if not files.report and not files.log_folder:
         return []
     logged = ((name, read_text(folder, "patch.diff")) for name, folder in files.logs.items())

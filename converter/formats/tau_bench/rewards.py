@@ -1,10 +1,11 @@
 """A reward as a verdict, and a run's rewards as the totals that the benchmark publishes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from math import comb, sqrt
 from statistics import fmean, stdev
 
-from converter.authoring import DeclaredSnapshot, Json, Score, is_number, present
+from converter.authoring import DeclaredSnapshot, Json, Run, Score, is_number, present, some
 
 _TOLERANCE = 1e-6
 _LARGEST_K = 16
@@ -47,3 +48,12 @@ class Rewards:
 def _total(measure: str, by_task: list[float]) -> Json:
     stderr = stdev(by_task) / sqrt(len(by_task)) if len(by_task) > 1 else None
     return present(measure=measure, value=fmean(by_task), stderr=stderr, n=len(by_task), direction="higher")
+
+
+def warn_of_doubles(trials: Iterable[tuple[object, object]], run: Run) -> None:
+    """Of tasks with their trials' numbers. A run that was resumed can hold one twice."""
+    doubles = [
+        f"trial {trial} of task {task}" for (task, trial), n in Counter(trials).items() if n > 1 and trial is not None
+    ]
+    if doubles:
+        run.warn(f"it holds {some(doubles)} more than once. Each counts, as in the harness. Remove any that is a copy.")

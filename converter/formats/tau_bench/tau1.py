@@ -17,7 +17,7 @@ from converter.authoring import (
     present,
     undated,
 )
-from converter.formats.tau_bench.rewards import Rewards, reward_score
+from converter.formats.tau_bench.rewards import Rewards, reward_score, warn_of_doubles
 
 _FILE_NAME = re.compile(
     r"(?:(?P<agent>tool-calling|few-shot|react|act)-)?(?P<model>.+)-(?P<temperature>\d+(?:\.\d+)?)_range_-?\d+--?\d+"
@@ -34,11 +34,14 @@ _CHECKS = {
 def convert(source: Source, run: Run) -> None:
     snapshot = run.snapshot(experiment_id="tau-bench/default", agent="tau-bench")
     rewards, domains = Rewards(), set[str]()
+    trials = []
     for _, trial in source.json_items():
         _write(snapshot, trial)
         rewards.add(as_text(trial["task_id"]), trial["reward"])
+        trials.append((trial["task_id"], trial.get("trial")))
         opening = next(mappings(trial["traj"]), {})
         domains.update(map(str.lower, _POLICY.findall(as_text(opening.get("content"))[:100])))
+    warn_of_doubles(trials, run)
     if len(domains) > 1:
         raise source.error("it holds trials of both domains, whose task ids are the same. Give each its own file.")
     named = (match[1] for name in (source.stem, source.parent.name) if (match := _DOMAIN.search(name.lower())))

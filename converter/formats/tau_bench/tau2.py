@@ -24,7 +24,7 @@ from converter.authoring import (
     text,
     total_usage,
 )
-from converter.formats.tau_bench.rewards import Rewards, reward_score
+from converter.formats.tau_bench.rewards import Rewards, reward_score, warn_of_doubles
 
 _LIMITS = ("max_steps", "max_errors", "retrieval_config", "retrieval_config_kwargs", "speech_complexity")
 _PLAIN_ENDS = ("user_stop", "agent_stop")
@@ -44,6 +44,7 @@ def convert(source: Source, simulation_files: list[Source], run: Run) -> None:
             rewards.add(task_id, simulation["reward_info"]["reward"])
         if simulation.get("ticks") and not simulation.get("messages"):
             run.warn("its voice conversations are stored as ticks of audio, which are left out.")
+    warn_of_doubles(((each["task_id"], each.get("trial")) for each in simulations), run)
     snapshot.interrupted = len(simulations) < len(tasks) * (document["info"].get("num_trials") or 1)
     rewards.report(snapshot, "tau2 leaves out infrastructure errors.")
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from evalpress.fields import Fields, Json, present
 from evalpress.query.measure_names import PASS_RATE
+from evalpress.query.stats import Z_95
 
 Figures = Mapping[str, float]
 
@@ -64,10 +65,16 @@ def _lm_eval(figures: Figures) -> Iterator[Json]:
 def _inspect(figures: Figures) -> Iterator[Json]:
     """`SCORER/METRIC (REDUCER)`. A scorer's standard error is that of its mean."""
     for key, value in figures.items():
-        if "/" in key and not _SPREAD.fullmatch(key):
-            mean = re.fullmatch(r"(.*)/(?:accuracy|mean)( \(.*\))?", key)
-            errors = [f"{mean[1]}/{name}{mean[2] or ''}" for name in ("stderr", "bootstrap_stderr")] if mean else []
-            yield _total(key, value, next((figures[name] for name in errors if name in figures), None))
+        scorer, metric, reducer = re.split(r"/([^/]*?)(?= \([^/]*\)$|$)", key) if "/" in key else ("", "", "")
+        if not scorer or _SPREAD.fullmatch(key) or re.fullmatch(r"ci_(?:lower|upper)\d*", metric):
+            continue
+        own, shared, bootstrapped, low, high = (
+            figures.get(f"{scorer}/{name}{reducer}")
+            for name in (f"{metric}_stderr", "stderr", "bootstrap_stderr", "ci_lower", "ci_upper")
+        )
+        of_interval = None if low is None or high is None else (high - low) / (2 * Z_95)
+        errors = [own, shared, bootstrapped, of_interval] if metric in ("accuracy", "mean", "all") else [own]
+        yield _total(key, value, next((each for each in errors if each is not None), None))
 
 
 def _helm(figures: Figures) -> Iterator[Json]:

@@ -145,3 +145,11 @@ def test_a_picture_is_an_image_and_no_part_of_the_id(tmp_path):
     assert attempt.id.startswith("which-bird-")
     assert PICTURE not in json.dumps(dict(attempt.record))
     assert attempt.events()[0]["evalpress"]["images"] == [f"data:image/png;base64,{PICTURE}"]
+
+
+def test_one_conversation_does_not_turn_azures_direction(tmp_path):
+    turns = {"coherence": [5, 5, 2], "coherence_result": ["pass", "pass", "fail"]}
+    cells = {"coherence": 4, "coherence_threshold": 3, "coherence_result": "fail", "evaluation_per_turn": turns}
+    row = {"inputs.query": "Hello", **{f"outputs.coherence.{name}": cell for name, cell in cells.items()}}
+    (file := tmp_path / "talks.json").write_text(json.dumps({"rows": [row], "metrics": {"coherence.coherence": 4}}))
+    assert convert_and_open(file, tmp_path / "root").snapshots[0].extras["totals"][0]["direction"] == "higher"

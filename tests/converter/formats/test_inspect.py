@@ -332,3 +332,61 @@ def test_keys_and_provider_settings_stay_out(log, converted, tmp_path):
     log["eval"] |= {"model_args": secret, "task_args": secret | {"shots": 5}, "task_args_passed": secret | {"shots": 5}}
     assert converted(log).snapshots[0].experiment_id == "places/mockllm-heron-shots=5"
     assert "made-up-password" not in all_text(tmp_path / "root")
+
+
+def as_of_vitals(log, day, solver="generate"):
+    log["eval"].pop("eval_id", None)
+    log["eval"] |= {"task_id": "0123456789abcdef012345", "run_id": f"run{day}", "created": f"2026-03-0{day}T08:00:00Z"}
+    log["eval"]["dataset"]["sample_ids"] = [7, 8]
+    log |= {"stats": {}, "plan": {"steps": [{"solver": solver}]}}
+    return log
+
+
+def test_runs_of_vitals_share_a_task_id_and_list_positions(log, tmp_path):
+    (tmp_path / "logs").mkdir()
+    for day, solver in enumerate(["generate", "generate(chat)", "with_notes"], 1):
+        write(tmp_path / f"logs/{day}.json", as_of_vitals(log, day, solver))
+    results = convert_and_open(tmp_path / "logs", tmp_path / "root")
+    assert [len(each.snapshots) for each in results.experiments.values()] == [2, 1]
+    assert {each.known_evals for each in results.current().experiments.values()} == {2}
+
+
+def test_a_tool_result_needs_no_role(log, converted):
+    call = {"role": "assistant", "content": "", "tool_calls": [{"id": "c", "function": "atlas", "arguments": {}}]}
+    log["samples"][0] |= {"events": [], "messages": [call, {"tool_call_id": "c", "content": "Found."}]}
+    events = attempts_by_id(converted(log))["1"].events()
+    assert [each["output"] for each in events if each["type"] == "action.result"] == ["Found."]
+
+
+def totals_with(log, converted, **total):
+    log["results"] = {"scores": [{"name": "match", "scorer": "match", **total}]}
+    return {
+        each["measure"]: (each["value"], each.get("stderr")) for each in converted(log).snapshots[0].extras["totals"]
+    }
+
+
+@pytest.mark.parametrize(("reducer", "name"), [("mean", "match/accuracy"), ("pass_at_5", "match/accuracy (pass_at_5)")])
+def test_a_single_reducer_names_its_measure(log, converted, reducer, name):
+    metrics = {"accuracy": {"value": 0.5}, "stderr": {"value": 0.1}}
+    assert totals_with(log, converted, reducer=reducer, metrics=metrics) == {name: (0.5, 0.1)}
+
+
+@pytest.mark.parametrize("declared", [[], ["accuracy", "stderr"], ["stderr", "accuracy"]])
+def test_grouped_errors_belong_to_their_measures(log, converted, declared):
+    log["eval"]["metrics"] = [{"name": "inspect_ai/grouped", "options": {"metric": name}} for name in declared]
+    values = [0.1, 0.5] if declared[:1] == ["stderr"] else [0.5, 0.1]
+    metrics = {key: {"name": "alps", "value": value} for key, value in zip(["alps", "alps2"], values, strict=True)}
+    assert totals_with(log, converted, metrics=metrics) == {"match/alps": (0.5, 0.1)}
+
+
+def test_an_intervals_ends_are_no_measures(log, converted):
+    metrics = {name: {"value": value} for name, value in {"mean": 0.5, "lower": 0.304, "upper": 0.696}.items()}
+    assert totals_with(log, converted, metrics=metrics) == {"match/mean": (0.5, pytest.approx(0.1, abs=1e-4))}
+
+
+def test_equal_means_have_a_wide_interval(log, converted):
+    one = log["samples"][0]
+    grades = [(name, epoch, {"match": {"value": "CI"[epoch - 1]}}) for name in "ab" for epoch in (1, 2)]
+    log["samples"] = [{**one, "id": name, "epoch": epoch, "scores": scores} for name, epoch, scores in grades]
+    (experiment,) = converted(log).current().experiments.values()
+    assert experiment.figures.pass_rate.high - experiment.figures.pass_rate.low > 0.7

@@ -208,3 +208,12 @@ def test_leaderboards_metadata_may_end_in_yml(tmp_path):
     save(folder / "metadata.yml", "name: Heron Agent\ntags:\n  model: [heron-2]\n")
     (snapshot,) = convert_and_open(folder, tmp_path / "root").snapshots
     assert (snapshot.agent, snapshot.model) == ("Heron Agent", "heron-2")
+
+
+def test_swe_agents_results_are_one_run_with_the_predictions_beside_them(tmp_path):
+    (folder := tmp_path / "run").mkdir()
+    predictions = [{"instance_id": each, "model_name_or_path": "heron", "model_patch": "+x\n"} for each in IDS[:2]]
+    (folder / "all_preds.jsonl").write_text("\n".join(map(json.dumps, predictions)))
+    save(folder / "results.json", {"no_generation": [], "generated": IDS[:2], "applied": IDS[:2], "resolved": [FIXED]})
+    results = convert_and_open(folder, tmp_path / "root")
+    assert (len(results.snapshots), verdicts_of(results)) == (1, {FIXED: "passed", WRONG: "failed"})

@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from tests.converter.support import FIXTURES, all_text, assertions_of, convert_and_open
+from tests.converter.formats.benchmarks.benchmark_runs import read
+from tests.converter.support import FIXTURES, all_text, assertions_of, convert_and_open, warnings_of
 
 (TRIALS,) = (FIXTURES / "tau-bench").glob("*.json")
 TELECOM = FIXTURES / "tau-bench/telecom/results.json"
@@ -67,3 +68,16 @@ def test_tau2_reads_simulations_that_lie_beside_the_run(tmp_path):
 def test_a_renamed_file_is_named_after_its_name(tmp_path):
     file = shutil.copy(TRIALS, tmp_path / "heron-1-retail.json")
     assert list(convert_and_open(file, tmp_path / "root").experiments) == ["tau-bench-retail/heron-1"]
+
+
+@pytest.mark.parametrize("file", [TRIALS, TELECOM])
+def test_a_trial_that_is_there_twice_is_warned_of(file, tmp_path):
+    copy = shutil.copytree(FIXTURES / "tau-bench", tmp_path / "input") / file.relative_to(FIXTURES / "tau-bench")
+    document = json.loads(copy.read_text())
+    others = sorted(copy.parent.glob("simulations/*.json"))
+    if file is TRIALS:
+        document.append(document[0])
+    else:
+        document["simulations"] = [*(trials := document.get("simulations") or []), *(trials[:1] or [read(others[0])])]
+    copy.write_text(json.dumps(document))
+    assert "more than once" in str(warnings_of(convert_and_open(copy, tmp_path / "root")))

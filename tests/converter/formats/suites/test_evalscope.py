@@ -1,3 +1,5 @@
+import json
+
 from tests.converter.formats.benchmarks.benchmark_runs import editing, outcomes, transcript, write
 from tests.converter.formats.suites.suite_runs import changed, flags_by_experiment, totals
 from tests.converter.support import (
@@ -59,3 +61,32 @@ def test_old_layout_has_the_cases_id_and_no_key(tmp_path):
     assert outcomes(results) == {("quiz_a/q7", 0): "failed"}
     assert transcript(next(results.attempts())) == [("user", "Which?"), ("assistant", "B")]
     assert "made-up-key" not in all_text(tmp_path / "root")
+
+
+def test_an_input_that_leaves_out_cached_tokens_keeps_its_size(tmp_path):
+    run = changed(RUN, tmp_path, ('"input_tokens": 20,', '"input_tokens": 20, "total_tokens": 28,'))
+    assert [row.input_tokens for row in convert_and_open(run, tmp_path / "root").snapshots[0].rows] == [20, 16, 17, 18]
+
+
+def add_data_set(run, *scores):
+    rows = [{"index": at, "sample_score": {"score": score, "group_id": at}} for at, score in enumerate(scores)]
+    (run / "reviews/heron-1/essays.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+
+def test_a_data_sets_fractions_ungrade_only_its_own_rows(tmp_path):
+    add_data_set(run := copy_of(RUN, tmp_path), {"value": {"accuracy": 0.7}}, {"value": {"accuracy": 1}})
+    results = convert_and_open(run, tmp_path / "root")
+    assert [row.outcome for row in results.snapshots[0].rows] == [
+        "passed",
+        "passed",
+        "failed",
+        "passed",
+        *["ungraded"] * 2,
+    ]
+
+
+def test_a_judge_that_failed_gives_an_error(tmp_path):
+    failure = {"value": {}, "status": "transport_error", "judge_summary": {"error": "no reply"}}
+    add_data_set(run := copy_of(RUN, tmp_path), failure)
+    row = attempts_by_id(convert_and_open(run, tmp_path / "root"))["essays/0"].row
+    assert (row.outcome, row.reason) == ("errored", "It could not be scored (transport_error): no reply")

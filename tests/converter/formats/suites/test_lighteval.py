@@ -95,3 +95,17 @@ def test_missing_details_give_a_warning(tmp_path):
     run = copy_of(RUN, tmp_path)
     next(run.rglob("details_echo*")).unlink()
     assert "no details file for echo|0" in warnings_of(convert_and_open(run, tmp_path / "root"))[0]
+
+
+def test_questions_that_share_an_id_are_apart(tmp_path):
+    run = copy_of(RUN, tmp_path)
+    (file,) = run.rglob("details_echo*")
+    docs = [{"id": "0", "query": query} for query in ("Say: reeds", "Say: weeds", "Say: reeds")]
+    write_parquet(file, [{"doc": doc, "metric": {"em": 1}, "model_response": {"text": ["reeds"]}} for doc in docs])
+    attempts = [each for each in convert_and_open(run, tmp_path / "root").attempts() if each.id.startswith("echo/")]
+    assert len({each.id for each in attempts}) == 2
+    assert sorted((each.extras["input"], each.attempt) for each in attempts) == [
+        ("Say: reeds", 0),
+        ("Say: reeds", 1),
+        ("Say: weeds", 0),
+    ]

@@ -73,3 +73,16 @@ def test_summary_that_a_spreadsheet_saved(tmp_path):
     assert totals(convert_and_open(file, tmp_path / "root"))["birds", "accuracy"][0] == 62.5
     file.write_text("dataset;version;metric;mode;heron-1\nbirds;a1;accuracy;gen;62,5\n", encoding="utf-8")
     assert 'line 2: "62,5" is not a score' in error_of(file, tmp_path / "other")
+
+
+def test_a_cascades_verdict_stands_over_its_rules(tmp_path):
+    run = copy_of(RUN, tmp_path)
+    with editing(run / "results/heron-1/ponds.json") as results:
+        rule = [{"pred": "shallow", "answer": "no", "correct": False}]
+        verdicts = enumerate([[False], [True]])
+        results["details"] = [
+            {"example_abbr": f"ponds_{at}", "rule_evaluation": rule, "cascade_correct": each} for at, each in verdicts
+        ]
+    attempts = attempts_by_id(convert_and_open(run, tmp_path / "root"))
+    assert [attempts[f"ponds/{at}"].verdict for at in (0, 1)] == ["failed", "passed"]
+    assert attempts["ponds/0"].extras["answer"] == "shallow"
