@@ -337,7 +337,7 @@ def test_keys_and_provider_settings_stay_out(log, converted, tmp_path):
 def as_of_vitals(log, day, solver="generate"):
     log["eval"].pop("eval_id", None)
     log["eval"] |= {"task_id": "0123456789abcdef012345", "run_id": f"run{day}", "created": f"2026-03-0{day}T08:00:00Z"}
-    log["eval"]["dataset"]["sample_ids"] = [7, 8]
+    log["eval"]["dataset"] |= {"sample_ids": [7, 8], "samples": 2}
     log |= {"stats": {}, "plan": {"steps": [{"solver": solver}]}}
     return log
 
