@@ -1,7 +1,6 @@
 """When each of many inputs was last committed, without running git for each."""
 
 import os
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,8 +9,10 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-_GIT = ("git", "--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
-_FAILURES = (OSError, subprocess.CalledProcessError, ValueError)
+from evalpress.git.git_program import PublishError, git
+
+_OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
+_FAILURES = (OSError, PublishError, ValueError)
 _ASKED_SINGLY = 3
 """For so few, reading a long history to its end costs more than it saves."""
 
@@ -128,4 +129,4 @@ def _with_folders(names: Iterable[str]) -> set[str]:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    return os.fsdecode(subprocess.run([*_GIT, *arguments], cwd=folder, capture_output=True, check=True).stdout)
+    return os.fsdecode(git(*_OPTIONS, *arguments, folder=str(folder)))

@@ -6,8 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from converter.inputs.input_error import InputError
-from converter.inputs.source import ReadState, Source
-from converter.inputs.text_encodings import NOT_UTF8
+from converter.inputs.source import NOT_UTF8, ReadState, Source
 from evalpress.files import StrPath
 from evalpress.terminal import warn
 

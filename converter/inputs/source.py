@@ -13,17 +13,19 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from converter.inputs import limits, parsers, text_encodings
+from converter.inputs import gzipped, limits, parsers
 from converter.inputs.faulty_fields import FieldWatch
 from converter.inputs.ignored_names import is_ignored
 from converter.inputs.input_error import InputError, place
 from converter.inputs.spilled_items import SpilledItems
 from evalpress import jsonio
 from evalpress.files import StrPath
+from evalpress.text_encoding import NOT_UNICODE, encoding_of
 
 PEEK_BYTES = 4 * limits.MB
 HEAD_BYTES = 64 << 10
 STREAMED_FROM = 8 * limits.MB
+NOT_UTF8 = "is not UTF-8, and was read as Windows-1252. If that is wrong, give --encoding."
 
 _Found = TypeVar("_Found")
 
@@ -177,7 +179,7 @@ class Source:
         start = self._start(HEAD_BYTES)
         self._is_short = len(start) < HEAD_BYTES
         self.__dict__.setdefault("magic", start[:512])
-        return start.decode(self._encoding, text_encodings.LENIENT)
+        return self._as_text(start)
 
     @cached_property
     def peek(self) -> Any:
@@ -188,7 +190,7 @@ class Source:
         is_json_lines = first.rstrip().endswith("}") and rest.startswith("{")
         if is_json_lines:
             return parsers.parse_start(first)
-        return parsers.parse_start(self.head if self._is_short else self._start_as_text(PEEK_BYTES))
+        return parsers.parse_start(self.head if self._is_short else self._as_text(self._start(PEEK_BYTES)))
 
     def has_keys(self, *keys: str) -> bool:
         """Whether `peek` is an object with all of these keys."""
@@ -200,22 +202,24 @@ class Source:
         with self.open() as file:
             return file.read(size)
 
-    def _start_as_text(self, size: int) -> str:
-        return self._start(size).decode(self._encoding, text_encodings.LENIENT)
+    def _as_text(self, start: bytes) -> str:
+        return start.decode(self._codec(encoding_of(_telling_block(io.BytesIO(start)))), "replace")
 
-    @property
-    def _encoding(self) -> str:
-        return text_encodings.encoding_of(self.magic, self._reading.encoding)
+    def _codec(self, detected: str) -> str:
+        """The user's choice is for the files that are not Unicode."""
+        if detected == "ascii":
+            return self._reading.encoding or "utf-8"
+        return self._reading.encoding or detected if detected == NOT_UNICODE else detected
 
     # For conversion.
 
     def open(self) -> IO[bytes]:
         """The bytes, as a stream."""
         file = self.path.open("rb")
-        if not file.peek(3).startswith(text_encodings.GZIP_MAGIC):
+        if not file.peek(3).startswith(gzipped.GZIP_MAGIC):
             return file
         file.close()
-        return io.BufferedReader(text_encodings.Unzipped(self.path, self.error, self.cut_off), HEAD_BYTES)
+        return io.BufferedReader(gzipped.Unzipped(self.path, self.error, self.cut_off), HEAD_BYTES)
 
     def seekable_path(self) -> Path:
         """A plain file with the same content, for a library that needs one, such as `zipfile`."""
@@ -231,14 +235,21 @@ class Source:
     def open_text(self, newline: str | None = None) -> Iterator[IO[str]]:
         """The text, as a stream: UTF-8, -16 or -32, else `--encoding`, else Windows-1252 with a warning."""
         self.at(None)
-        guesses = text_encodings.guesses.count
+        with self.open() as raw:
+            detected = encoding_of(_telling_block(raw))
+        if is_guess := detected == NOT_UNICODE and not self._reading.encoding:
+            self._reading.not_utf8.add(self.label)
         try:
-            with io.TextIOWrapper(self.open(), self._encoding, text_encodings.LENIENT, newline) as file:
+            with io.TextIOWrapper(self.open(), self._codec(detected), "replace" if is_guess else None, newline) as file:
                 yield file
         except parsers.ParseError as error:
             raise self.error(str(error), error.line) from error
-        if text_encodings.guesses.count != guesses:
-            self._reading.not_utf8.add(self.label)
+        except UnicodeDecodeError as error:
+            if _is_cut_character(error):
+                raise self.error("it is cut off within a character. Get the whole file again.") from error
+            near = error.object[max(0, error.start - 40) : error.end].decode(error.encoding, "replace")
+            cause = f"not all of it is {self._codec(detected)} text, as at {near!r}"
+            raise self.error(f"{cause}. Save it in one encoding, or name that with --encoding.") from error
 
     def text(self) -> str:
         self._check_size()
@@ -282,11 +293,19 @@ class Source:
     def lines(self, newline: str | None = None) -> Iterator[tuple[int, str]]:
         """Streams (line number, text with its line end)."""
         with self.open_text(newline) as file:
-            for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_CHARACTERS), ""), 1):
-                if len(line) == limits.MAX_LINE_CHARACTERS:
-                    raise self.error(f"the line is longer than {limits.MAX_LINE_CHARACTERS // limits.MB} MB.", number)
-                self.at(number)
-                yield number, line
+            number = 0
+            try:
+                for number, line in enumerate(iter(lambda: file.readline(limits.MAX_LINE_CHARACTERS), ""), 1):
+                    if len(line) == limits.MAX_LINE_CHARACTERS:
+                        raise self.error(
+                            f"the line is longer than {limits.MAX_LINE_CHARACTERS // limits.MB} MB.", number
+                        )
+                    self.at(number)
+                    yield number, line
+            except UnicodeDecodeError as error:
+                if not (number and _is_cut_character(error)):
+                    raise
+                self.cut_off(number + 1)
 
     def json_lines(self) -> Iterator[tuple[int, Any]]:
         """Streams (line number, value). Blank lines are passed over, and a cut-off last line is `cut_off`."""
@@ -314,3 +333,14 @@ class Source:
             for number, item in parsers.JsonStream(file).items():
                 self.at(number)
                 yield number, self.watched(item)
+
+
+def _is_cut_character(error: UnicodeDecodeError) -> bool:
+    return error.reason in ("unexpected end of data", "truncated data", "incomplete multibyte sequence")
+
+
+def _telling_block(file: IO[bytes]) -> bytes:
+    """The first block, and the first that is more than ASCII if that comes later."""
+    first = file.read(HEAD_BYTES)
+    later = filterfalse(bytes.isascii, iter(lambda: file.read(HEAD_BYTES), b"")) if first.isascii() else iter(())
+    return first + next(later, b"")

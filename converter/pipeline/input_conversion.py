@@ -11,8 +11,7 @@ from converter.authoring.run import Declarations, Run
 from converter.authoring.spool import Spool
 from converter.inputs.commit_times import CommitTimes
 from converter.inputs.input_error import InputError, place
-from converter.inputs.source import ReadState
-from converter.inputs.text_encodings import NOT_UTF8
+from converter.inputs.source import NOT_UTF8, ReadState
 from converter.pipeline.batches import DirectChange, Members
 from converter.pipeline.conversion_report import ConvertedInput
 from converter.pipeline.faults.crashes import explain_crash

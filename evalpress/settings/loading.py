@@ -22,6 +22,7 @@ from evalpress.settings.defaults import (
 )
 from evalpress.settings.keys import Key, rule_for
 from evalpress.settings.toml_file import OUR_NAME, OWN_FILE, PYPROJECT, SettingsFile
+from evalpress.text_encoding import read_any_text
 
 
 def load_settings(start: str | Path | None = None) -> Settings:
@@ -61,7 +62,7 @@ def find_files(start: str | Path | None = None) -> list[SettingsFile]:
 def _files_in(folder: Path) -> list[SettingsFile]:
     files = []
     # A pyproject.toml that never names us is none of our business, even if it is broken.
-    if os.path.isfile(path := folder / PYPROJECT) and OUR_NAME.search(path.read_text("latin-1").replace("\0", "")):
+    if os.path.isfile(path := folder / PYPROJECT) and OUR_NAME.search(read_any_text(path)):
         shared = SettingsFile.read(path)
         shared.refuse_near_miss()
         if shared.holds():

@@ -1,6 +1,5 @@
 """One settings file: its text, its checked values, and the line that each stands on."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import Iterator
@@ -12,12 +11,12 @@ from typing import Any
 
 from evalpress.settings.defaults import InputSettings, SettingsError
 from evalpress.settings.keys import BACKSLASH_ADVICE, INPUTS, Key, is_table, rule_for, unknown_key, wrong_value
+from evalpress.text_encoding import NOT_UNICODE, encoding_of
 
 OWN_FILE = "evalpress.toml"
 PYPROJECT = "pyproject.toml"
 OUR_NAME = re.compile(r"evals?[-_]?pres+", re.IGNORECASE)
 """Also as it is mistyped."""
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 # Slips that are hard to see, and that the parser's message does not name.
 _SLIPS = {
     r"\r(?!$)": "Save the file with LF or CRLF line ends.",
@@ -31,20 +30,20 @@ _SLIPS = {
 class SettingsFile:
     path: Path
     text: str = ""
-    byte_order_mark: bytes = b""
+    encoding: str = "utf-8"
 
     @classmethod
     def read(cls, path: Path) -> "SettingsFile":
         data = path.read_bytes()
-        mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+        encoding = "utf-8" if (found := encoding_of(data)) in ("ascii", NOT_UNICODE) else found
         try:
-            return cls(path, data[len(mark) :].decode(_MARKS.get(mark, "utf-8")), mark)
+            return cls(path, data.decode(encoding), encoding)
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise SettingsError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
 
     def encoded(self) -> bytes:
-        return self.byte_order_mark + self.text.encode(_MARKS.get(self.byte_order_mark, "utf-8"))
+        return self.text.encode(self.encoding)
 
     @property
     def prefix(self) -> Key:

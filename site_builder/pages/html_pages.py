@@ -57,7 +57,7 @@ def add_pages(model: SiteModel, data: dict[str, Any], folder: SiteFiles, store: 
     # A user's template may show anything in the site, so nothing tells that its pages are unchanged.
     version = None if settings.site.templates else digest(templates_version(), assets)
     pages = UnchangedPages(folder, kept, version, model.run_versions)
-    with compiled_templates(kept):
+    with compiled_templates():
         for name, template, context in (*_ranking_pages(model, data, store), ("404.html", "404.html", {})):
             files.add(folder.add(name, rendered(name, template, context)))
         for experiment in site.selection.experiments.values():

@@ -13,18 +13,18 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from evalpress import jsonio, wording
 from evalpress.browser_json import to_json
+from evalpress.cache_folders import own_folder
 from evalpress.errors import EvalpressError
 from evalpress.query.figures import Figures
 from evalpress.query.measure_names import label_of
+from evalpress.text_encoding import read_any_text
 from site_builder import page_addresses
 from site_builder.code_version import code_version, digest
-from site_builder.interfaces import WHOLE_SITE, Cache
 from site_builder.packs.prose.markdown import render_markdown
 from site_builder.pages.shown_figures import estimate_figure
 
@@ -55,35 +55,23 @@ def templates_version() -> str:
 
 
 @contextmanager
-def compiled_templates(kept: Cache) -> Iterator[None]:
+def compiled_templates() -> Iterator[None]:
     """Keeps ours from one build to the next, since compiling them takes longer than rendering a few pages."""
-    version, compiled = kept.load(WHOLE_SITE, "templates") or ("", {})
-    store = _environment(None).bytecode_cache = _Compiled(compiled if version == code_version() else {})
-    yield
-    kept.save(WHOLE_SITE, "templates", (code_version(), store.compiled))
-
-
-class _Compiled(jinja2.BytecodeCache):
-    """Jinja itself checks each against its source and Python's version."""
-
-    def __init__(self, compiled: dict[str, bytes]) -> None:
-        self.compiled = compiled
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self.compiled.get(bucket.key, b""))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self.compiled[bucket.key] = bucket.bytecode_to_string()
+    with own_folder("templates", code_version()) as folder:
+        _environment(None).bytecode_cache = jinja2.FileSystemBytecodeCache(str(folder))
+        try:
+            yield
+        finally:
+            _environment(None).bytecode_cache = None
 
 
 def style_sheet(extra: Iterable[Path]) -> bytes:
     parts = []
     for file in [*sorted((TEMPLATES / "css").glob("*.css")), *extra]:
         try:
-            data = file.read_bytes()
+            parts.append(read_any_text(file))
         except OSError as error:
             raise EvalpressError(f"{file}: {error.strerror}. Correct site.css in the settings.") from error
-        parts.append(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"))
     return "\n".join(parts).encode()
 
 

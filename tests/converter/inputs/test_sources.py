@@ -218,3 +218,13 @@ def test_a_search_passes_over_tools_folders_the_root_and_loops(tmp_path):
         results = convert_and_open(tmp_path, tmp_path / "root", format=SCRIPT)
         assert {eval_id for eval_id, _ in verdicts(results)} == {"a/rows.jsonl", ".hidden/rows.jsonl"}
         assert results.report.unrecognised == []
+
+
+def test_the_encoding_may_show_late_and_a_mixed_file_is_refused(tmp_path):
+    plain = b'{"id": "plain", "passed": true}\n' * 5000
+    accented = '{"id": "café", "passed": true}\n'
+    (file := tmp_path / "late.jsonl").write_bytes(plain + accented.encode("cp1252"))
+    assert list(Source(file).json_lines())[-1][1]["id"] == "café"
+    file.write_bytes(accented.encode() + plain + accented.encode("cp1252"))
+    with pytest.raises(InputError, match=r"not all of it is utf-8 text, as at .*caf"):
+        list(Source(file).json_lines())
