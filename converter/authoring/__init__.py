@@ -11,6 +11,7 @@ from converter.authoring.agent_files import (
     read_text,
     text_files,
 )
+from converter.authoring.contests import contest_score, win_rate_total
 from converter.authoring.events.content import add_content, plain_text
 from converter.authoring.events.event_log import EventLog, Transcript
 from converter.authoring.events.messages import add_calls, add_message
@@ -97,6 +98,7 @@ __all__ = [
     "clipped",
     "column_names",
     "compute_locator",
+    "contest_score",
     "csv_header",
     "csv_rows",
     "dates",
@@ -166,6 +168,7 @@ __all__ = [
     "usage_of",
     "usual_direction",
     "variant",
+    "win_rate_total",
     "with_digests",
     "without_step",
     "without_terminal_codes",

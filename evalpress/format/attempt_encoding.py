@@ -14,7 +14,7 @@ from evalpress.format.validation import RecordLike, Stored, checked, checked_lis
 _LIST_MODELS: dict[str, type[Record]] = {"events": Event, "trace": Span, "sources": SourceFile}
 _OBJECT_MODELS: dict[str, type[Record]] = {"o11y": O11y, "agentSetup": AgentSetup, "diff": Diff}
 _KINDS = {"agent_setup" if kind == "agentSetup" else kind: kind for kind in layout.ARTIFACT_FILES}
-_PLAIN_FIELDS = frozenset({"input", "target", "answer", "scores", "metadata", "ungraded"})
+_PLAIN_FIELDS = frozenset({"input", "target", "answer", "scores", "metadata", "opponent", "contest", "ungraded"})
 _NOT_STORED = ("experimentId", "experiment_id", "agent", "model", "experiment", "rawTranscript", "raw_transcript")
 
 

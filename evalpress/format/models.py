@@ -194,6 +194,10 @@ class ResultExtras(Record):
     """The answer as the scorer took it from the output."""
     metadata: dict[str, Any] | None = None
     """The case's own labels, such as its subject or difficulty."""
+    opponent: str | None = None
+    """The model whose answer this one was judged against."""
+    contest: Literal["win", "tie", "loss"] | None = None
+    """How it came out against the opponent."""
     aliases: list[str] | None = None
     """Other locators that lead here."""
     attached: list[str] | None = None
@@ -238,6 +242,8 @@ class Result(ResultRecord):
     scores: dict[str, Any] | None = None
     """By name: a number, a label, or `{"value": ..., "direction": "higher" | "lower", "detail": ...}`."""
     metadata: dict[str, Any] | None = None
+    opponent: str | None = None
+    contest: Literal["win", "tie", "loss"] | None = None
     ungraded: bool | None = None
 
 

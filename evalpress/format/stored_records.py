@@ -31,9 +31,10 @@ class StoredTotal(TypedDict, total=False):
     stderr: float
     n: int
     direction: Literal["higher", "lower"]
+    main: bool
 
 
-class StoredSuite(TypedDict, total=False):
+class StoredDeclaredSuite(TypedDict, total=False):
     name: str
     benchmarks: list[str]
     weight: Literal["evals", "equal"] | list[float]
@@ -41,7 +42,7 @@ class StoredSuite(TypedDict, total=False):
 
 class StoredSnapshotExtras(TypedDict, total=False):
     totals: list[StoredTotal]
-    suites: list[StoredSuite]
+    suites: list[StoredDeclaredSuite]
     series: str
     step: float
     labels: dict[str, str]
@@ -117,6 +118,8 @@ class StoredResultExtras(TypedDict, total=False):
     target: Any
     answer: Any
     metadata: dict[str, Any]
+    opponent: str
+    contest: Literal["win", "tie", "loss"]
     aliases: list[str]
     attached: list[str]
     sourceKey: str

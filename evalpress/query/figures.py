@@ -114,7 +114,10 @@ def values_by_eval(evals: Mapping[str, Sequence[Row]], measure: str) -> dict[str
 def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Figures:
     evals = list(by_eval(rows).values())
     results = [tally(tries) for tries in evals]
-    graded = [each for each in results if each.graded]
+    counts = _counts(row.outcome for row in rows)
+    # Among attempts that have nothing to pass, a few errors are no pass rate of 0.
+    only_scored = counts["ungraded"] and not (counts["passed"] or counts["failed"])
+    graded = [] if only_scored else [each for each in results if each.graded]
     ks = [] if stops_at_first_pass else _ks(min((each.graded for each in graded), default=0))
     means: dict[str, list[float]] = {PASS_RATE: [each.passed / each.graded for each in graded]}
     if has_repeats := any(each.graded > 1 for each in graded):
@@ -131,7 +134,7 @@ def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Fig
         evals=len(evals),
         attempts=len(rows),
         eval_counts=_counts(each.outcome for each in results),
-        attempt_counts=_counts(row.outcome for row in rows),
+        attempt_counts=counts,
         flaky=sum(each.is_flaky for each in results),
         pass_rate=samples[PASS_RATE].estimate((0, 1)) if graded else None,
         passed_within_tries=samples[WITHIN_TRIES].estimate((0, 1)) if stops_at_first_pass and has_repeats else None,
