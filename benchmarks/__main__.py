@@ -6,13 +6,36 @@ from pathlib import Path
 
 import click
 
-from benchmarks import building, converting, encrypting, frames, large_documents, log_folders, searching, small_runs
+from benchmarks import (
+    building,
+    converting,
+    encrypting,
+    frames,
+    large_documents,
+    log_folders,
+    searching,
+    small_runs,
+    totals,
+)
 from benchmarks.building import Targets, Workload
 from benchmarks.chromium import find_chromium, launch_chromium
 from benchmarks.report import Report
 from benchmarks.rivals import measure_rivals
 
-PARTS = ("wide", "agent", "runs", "search", "encrypted", "browser", "inspect", "jsonl", "files", "logs", "documents")
+PARTS = (
+    "wide",
+    "agent",
+    "runs",
+    "totals",
+    "search",
+    "encrypted",
+    "browser",
+    "inspect",
+    "jsonl",
+    "files",
+    "logs",
+    "documents",
+)
 
 
 @click.command()
@@ -48,6 +71,8 @@ def main(parts: tuple[str, ...], million: bool, rivals: bool, work: Path, genera
         if "runs" in parts:
             small_runs.measure_small_runs(report, browser, work)
             small_runs.measure_many_groups(report, browser, work)
+        if "totals" in parts:
+            totals.measure_totals(report, work)
         if "search" in parts:
             word = searching.rare_word(agent)
             searching.measure_grep(report, agent, word)

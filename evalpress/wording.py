@@ -100,7 +100,7 @@ def figure_range(interval: tuple[float, float] | None, unit: str, places: int | 
 
 
 def text_range(interval: tuple[float, float], text: Callable[[float], str], unit: str) -> str:
-    low, high = (text(end).removesuffix("%") for end in interval)
+    low, high = text(interval[0]).removesuffix("%"), text(interval[1]).removesuffix("%")
     return f"{low} to {high}" if interval[0] < 0 or unit == "ms" else f"{low}–{high}"
 
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from urllib import parse
 
@@ -16,6 +17,7 @@ _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?")
 _MAX_LENGTH = 80
 
 
+@lru_cache(maxsize=1 << 14)
 def experiment_key(experiment_id: str) -> str:
     """`gsm8k/gpt-4o` is `gsm8k--gpt-4o`. An id that cannot be told from its key also gets a hash."""
     is_plain = _PLAIN_ID.fullmatch(experiment_id) and not _WINDOWS_DEVICE.fullmatch(experiment_id)

@@ -41,6 +41,12 @@ def figures_summary(figures: Figures) -> Json:
 
 def experiment_summary(experiment: SelectedExperiment, warnings: Iterable[SelectionWarning] = ()) -> Json:
     """`warnings` may be a whole selection's."""
+    measures = [measure_summary(each, each.interval()) for each in experiment.measures.all]
+    return experiment_outline(experiment, warnings) | {"reported": experiment.reported, "measures": measures}
+
+
+def experiment_outline(experiment: SelectedExperiment, warnings: Iterable[SelectionWarning]) -> Json:
+    """Without what grows with its benchmarks."""
     newest = experiment.newest
     return {
         "experiment": experiment.id,
@@ -53,10 +59,8 @@ def experiment_summary(experiment: SelectedExperiment, warnings: Iterable[Select
         "knownEvals": experiment.known_evals,
         **figures_summary(experiment.figures),
         "folders": {folder: _fields(rate) for folder, rate in experiment.folder_rates.items()},
-        "reported": experiment.reported,
         "series": newest.checkpoint and newest.checkpoint.series,
         "step": newest.checkpoint and newest.checkpoint.step,
-        "measures": [measure_summary(each, each.interval()) for each in experiment.measures.all],
         "snapshots": [part.snapshot.started_at for part in experiment.parts],
         "warnings": [
             {"kind": warning.kind, "message": warning.message}

@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from evalpress import jsonio
+from evalpress.browser_json import to_json
 from site_builder.code_version import digest
 from site_builder.interfaces import Cache, SiteFiles
 from site_builder.packs.pack_store import PackStore, content_name, pack_script
@@ -18,8 +21,12 @@ from site_builder.pages.rendering import TEMPLATES, compiled_templates, render, 
 from site_builder.pages.result_pages import FIRST_RUNS, ResultPages
 from site_builder.pages.scripts import join_modules
 from site_builder.pages.site import SiteModel
-from site_builder.pages.unchanged_pages import KeptRow, UnchangedPages
+from site_builder.pages.unchanged_pages import AddPack, KeptRow, UnchangedPages
 
+_LARGEST_PART_IN_A_PAGE = 30_000
+_PLACE_OF_A_PART = Markup(
+    '<div data-packs="{}"><noscript><p class="faint">More charts and tables need JavaScript.</p></noscript></div>'
+)
 _Page = tuple[str, str, dict[str, Any]]
 """A file, its template, and that template's values."""
 _ResultPage = tuple[str, str, str, Callable[[], dict[str, Any]]]
@@ -51,19 +58,29 @@ def add_pages(model: SiteModel, data: dict[str, Any], folder: SiteFiles, store: 
     def rendered(name: str, template: str, context: dict[str, Any]) -> bytes:
         return page(template, path=name, root="../" * name.count("/"), **context)
 
-    def result_page(name: str, template: str, values: Callable[[], dict[str, Any]], kept_row: KeptRow) -> bytes:
-        return rendered(name, template, values() | {"kept_row": kept_row})
+    def result_page(
+        name: str, template: str, values: Callable[[], dict[str, Any]], kept_row: KeptRow, add_pack: AddPack
+    ) -> bytes:
+        context = values()
+        packs = list(map(add_pack, context.get("packs", ())))
+        return rendered(name, template, context | {"kept_row": kept_row, "packs": packs})
+
+    def packed_if_large(caller: Callable[[], str]) -> Markup:
+        """What a template calls around a part that a page can be read without."""
+        if len(part := caller()) <= _LARGEST_PART_IN_A_PAGE:
+            return Markup(part)
+        return _PLACE_OF_A_PART.format(store.add(to_json(jsonio.well_formed(str(part)))))
 
     # A user's template may show anything in the site, so nothing tells that its pages are unchanged.
     version = None if settings.site.templates else digest(templates_version(), assets)
-    pages = UnchangedPages(folder, kept, version, model.run_versions)
+    pages = UnchangedPages(folder, store, kept, version, model.run_versions)
     with compiled_templates():
         for name, template, context in (*_ranking_pages(model, data, store), ("404.html", "404.html", {})):
-            files.add(folder.add(name, rendered(name, template, context)))
+            files.add(folder.add(name, rendered(name, template, context | {"packed_if_large": packed_if_large})))
         for experiment in site.selection.experiments.values():
             for name, template, inputs, values in _result_pages(results, experiment):
                 pages.add(name, inputs, partial(result_page, name, template, values))
-            summary = jsonio.dumps(results.summary(experiment), indent=True)
+            summary = to_json(results.summary(experiment))
             files.add(folder.add(experiment_file(experiment.id, "summary.json"), summary))
     pages.save()
     return files.union(pages.files)

@@ -208,8 +208,8 @@ def _reported_column(ranking: Ranking, experiments: list[SelectedExperiment]) ->
     totals = [
         (each.id, measure)
         for each in experiments
-        for measure in each.measures.all
-        if measure.source == "reported" and measure.benchmark == ranking.benchmark
+        for measure in each.measures.on(ranking.benchmark)
+        if measure.source == "reported"
     ]
     counts = Counter(measure.name for _, measure in totals)
     name = min(counts, key=lambda name: (-counts[name], preference(name)), default=None)

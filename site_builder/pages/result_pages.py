@@ -1,7 +1,7 @@
 """What an experiment's page, its runs' pages and its badge show."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
@@ -10,14 +10,14 @@ from evalpress import wording
 from evalpress.query.measure_names import PASS_RATE
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measures
-from evalpress.query.ranking.board_columns import in_reading_order
 from evalpress.query.selection import SelectionWarning
 from site_builder.code_version import digest
-from site_builder.page_addresses import benchmark_file, experiment_key
+from site_builder.page_addresses import experiment_key
 from site_builder.pages.catalogue import metric_json
 from site_builder.pages.charts.trend_charts import history_chart
 from site_builder.pages.frozen import PageExperiment, PageRun
 from site_builder.pages.shown_figures import Figure, figure_of, step_text
+from site_builder.pages.shown_measures import ShownMeasures
 from site_builder.pages.site import SiteModel
 
 FIRST_RUNS = 60
@@ -53,6 +53,7 @@ class ResultPages:
             model.settings.measures,
             benchmarks,
         )
+        self._standing = lru_cache(maxsize=1)(self._measured)  # An experiment's files are made one after another.
         self._warnings: dict[str, list[SelectionWarning]] = {}
         for warning in site.selection.warnings:
             if warning.kind != "stale-snapshot":
@@ -71,19 +72,9 @@ class ResultPages:
             self._warnings.get(experiment.id),
         )
 
-    def headlines(self, experiment: PageExperiment, measures: Measures | None = None) -> list[Figure]:
-        """One for each benchmark, its group's first. Where it lacks the benchmark's headline, its own stands in."""
-        measures = self._measures(experiment) if measures is None else measures
-        figures = []
-        for benchmark in sorted(in_reading_order(measures), key=lambda name: name != experiment.group):
-            metric = self._model.headline(benchmark, measures)
-            if metric and (measure := measures.find(benchmark, metric.name)):
-                figures.append(replace(figure_of(measure, measure.interval()), direction=metric.direction))
-        return figures
-
     def experiment(self, experiment: PageExperiment) -> dict[str, Any]:
-        current, measures = experiment.current_runs, self._measures(experiment)
-        context = self._results(experiment, experiment, experiment.newest, measures)
+        current, measures = experiment.current_runs, self._standing(experiment).measures
+        context = self._results(experiment, experiment, experiment.newest, self._standing(experiment))
         shown = context["headlines"][:_MOST_HISTORIES]
         metrics = list(filter(None, (self._model.headline(each.benchmark, measures) for each in shown)))
         drawn = list(metrics)
@@ -112,22 +103,26 @@ class ResultPages:
         """`place` is among the experiment's runs."""
         runs, snapshot = experiment.runs, self._model.results.experiments[experiment.id].snapshots[place]
         run, previous = runs[place], runs[place + 1] if place + 1 < len(runs) else None
-        measures = self._measures(experiment) if len(runs) == 1 else self._model.alone(snapshot).measures
-        data = self._list_data(run.key, experiment, [run], measures)
-        return self._results(experiment, run, run, measures) | {"run": run, "previous": previous, "data": data}
+        measured = (
+            self._standing(experiment)
+            if len(runs) == 1
+            else ShownMeasures(self._model, experiment.group, self._model.alone(snapshot).measures)
+        )
+        data = self._list_data(run.key, experiment, [run], measured.measures)
+        return self._results(experiment, run, run, measured) | {"run": run, "previous": previous, "data": data}
 
     def summary(self, experiment: PageExperiment) -> dict[str, Any]:
         headlines = [
             {"benchmark": each.benchmark, "measure": each.name, "value": each.value, "low": low, "high": high}
             | {"n": each.n, "direction": each.direction or None, "source": each.source}
-            for each in self.headlines(experiment)
+            for each in self._standing(experiment).headlines
             for low, high in [each.interval or (None, None)]
         ]
         return {**experiment.summary, "headline": next(iter(headlines), None), "headlines": headlines}
 
     def badge(self, experiment: PageExperiment) -> dict[str, Any]:
         """Only a rate has a colour: nothing says what a good score is."""
-        headlines, overall = self.headlines(experiment), experiment.figures.pass_rate
+        headlines, overall = self._standing(experiment).headlines, experiment.figures.pass_rate
         first = next(iter(headlines), None)
         value, colour = "not graded", "#59636e"
         if first and first.name == PASS_RATE:
@@ -145,6 +140,8 @@ class ResultPages:
         self, key: str, experiment: PageExperiment, runs: Sequence[PageRun], measures: Measures
     ) -> dict[str, Any]:
         """With the headline of each benchmark that has attempts, for the breakdowns."""
+        if not any(run.rows for run in runs):
+            return {}
         benchmarks = sorted({each.benchmark for each in measures.all if each.source == "attempts"})
         headlines = [
             (name, metric_json(found)) for name in benchmarks if (found := self._model.headline(name, measures))
@@ -152,41 +149,36 @@ class ResultPages:
         sources = [run.list_source for run in runs]
         return {"list": {"key": key, "sources": sources, "group": experiment.group, "headlines": headlines}}
 
-    def _measures(self, experiment: PageExperiment) -> Measures:
-        return self._leaderboards.selection.experiments[experiment.id].measures
+    def _measured(self, experiment: PageExperiment) -> ShownMeasures:
+        measures = self._leaderboards.selection.experiments[experiment.id].measures
+        return ShownMeasures(self._model, experiment.group, measures)
 
     def _results(
-        self, experiment: PageExperiment, shown: PageExperiment | PageRun, run: PageRun, measures: Measures
+        self, experiment: PageExperiment, shown: PageExperiment | PageRun, run: PageRun, measured: ShownMeasures
     ) -> dict[str, Any]:
-        totals = [each for each in measures.all if each.source == "reported"]
-        numbers = {number for each in totals for number in (each.value, each.stderr)}
-        places = {name: place for place, name in enumerate(in_reading_order(measures))}
-        known = [experiment.group, *(name for name in places if name in self._leaderboards.benchmarks)]
         runs = shown.current_runs if isinstance(shown, PageExperiment) else [run]
         return {
             "experiment": experiment,
             "labels": {
                 name: ", ".join(dict.fromkeys(each.labels[name] for each in reversed(runs) if name in each.labels))
                 for name in run.labels
-                if name != "benchmark" or experiment.group in measures
+                if name != "benchmark" or experiment.group in measured.measures
             },
             "paths": list(dict.fromkeys(filter(None, (each.source_path for each in runs)))),
             "snapshot": run,
             "step": step_text(self._leaderboards.contenders[experiment.id].step),
-            "benchmarks": {name: (self._leaderboards.title_of(name), benchmark_file(name)) for name in known},
-            "headlines": self.headlines(experiment, measures),
+            "benchmarks": measured.benchmarks,
+            "headlines": measured.headlines,
             "figures": shown.figures,
             "folder_rates": shown.folder_rates,
             "known_evals": shown.known_evals,
             "first_rows": shown.rows[:_FIRST_ROWS],
-            "totals": [
-                figure_of(each, each.interval())
-                for each in sorted(totals, key=lambda each: (places[each.benchmark], each.name))
-            ],
+            "totals": measured.totals,
+            "packs": measured.packed_totals,
             "other_reported": {
                 name: value
                 for name, value in shown.reported.items()
-                if type(value) not in (int, float) or value not in numbers
+                if type(value) not in (int, float) or value not in measured.numbers
             },
             "run_settings": run.settings,
         }

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -15,21 +14,28 @@ from evalpress.query.stats import Bounds, Estimate
 _SHORTEST_SHARED_PART = 6
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     benchmark: str
     name: str
     label: str
     value: float
-    text: str
     interval: Bounds | None
-    interval_text: str
-    """Empty without an interval."""
     n: int | None
     direction: str
     source: str
     span: Bounds | None
     """The ends of its bar. None for no bar."""
+    unit: Unit
+    places: int | None
+
+    @property
+    def text(self) -> str:
+        return wording.figure(self.value, self.unit, self.places)
+
+    @property
+    def interval_text(self) -> str:
+        """Empty without an interval."""
+        return wording.figure_range(self.interval, self.unit, self.places) if self.interval else ""
 
     def along(self, value: float) -> float:
         """A value's place on the bar, from 0 to 100."""
@@ -54,24 +60,21 @@ class RowName(NamedTuple):
 
 
 def figure_of(
-    measure: Measure, interval: Bounds | None, ranking: Ranking | None = None, span: Bounds | None = None
+    measure: Measure,
+    interval: Bounds | None,
+    ranking: Ranking | None = None,
+    span: Bounds | None = None,
+    direction: str | None = None,
 ) -> Figure:
     """In a ranking, it is rounded as its whole column is."""
     unit = ranking.metric.unit if ranking and ranking.metric else measure.unit
     places = ranking.places if ranking else wording.places_for(interval and (interval[1] - interval[0]) / 2, unit)
-    return Figure(
-        benchmark=measure.benchmark,
-        name=measure.name,
-        label=ranking.label if ranking else label_of(measure.name),
-        value=measure.value,
-        text=wording.figure(measure.value, unit, places),
-        interval=interval,
-        interval_text=wording.figure_range(interval, unit, places) if interval else "",
-        n=measure.n,
-        direction=ranking.metric.direction if ranking and ranking.metric else measure.direction,
-        source=measure.source,
-        span=(0, 1) if unit in ("rate", "fraction") else span,
-    )
+    label = ranking.label if ranking else label_of(measure.name)
+    if direction is None:
+        direction = ranking.metric.direction if ranking and ranking.metric else measure.direction
+    span = (0, 1) if unit in ("rate", "fraction") else span
+    benchmark, name, value = measure[:3]
+    return Figure(benchmark, name, label, value, interval, measure.n, direction, measure.source, span, unit, places)
 
 
 def estimate_figure(estimate: Estimate, unit: Unit) -> Figure:

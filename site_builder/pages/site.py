@@ -13,11 +13,11 @@ from evalpress.query.measures.totals import reported_measures
 from evalpress.query.pools import rounds_of
 from evalpress.query.ranking.leaderboards import Leaderboards
 from evalpress.query.ranking.titles import told_apart, without_shared_namespace
-from evalpress.query.ranking.trends import HistoryPoint, history
+from evalpress.query.ranking.trends import HistoryPoint, Past
 from evalpress.query.results import Results
 from evalpress.query.selection import SelectedExperiment, SelectionWarning, select_snapshot
 from evalpress.query.suites import Suites
-from evalpress.reports.json_summaries import experiment_summary
+from evalpress.reports.json_summaries import experiment_outline
 from evalpress.settings import Settings
 from evalpress.settings.defaults import ExperimentSettings, GroupSettings, MeasureSettings, ModelSettings
 from evalpress.store.snapshots import Snapshot
@@ -69,7 +69,7 @@ class SiteModel:
     runs: Mapping[Path, PageRun]
     run_versions: Mapping[str, str]
     """By key, a digest of all that a `PageRun` holds. It follows from the masker, so no template may reach it."""
-    _histories: dict[tuple[str, Metric], list[HistoryPoint]] = field(default_factory=dict)
+    _pasts: dict[str, Past] = field(default_factory=dict)
 
     def headline(self, benchmark: str, measures: Measures) -> Metric | None:
         """The benchmark's, or else the one that these measures would have alone."""
@@ -84,9 +84,9 @@ class SiteModel:
         if len(snapshots) == 1:  # Its one point is known without a pass over its attempts.
             measure = experiment.measures.find(metric.benchmark, metric.name)
             return [HistoryPoint(snapshots[0], measure, measure.n or 0)] if measure else []
-        if (experiment_id, metric) not in self._histories:
-            self._histories[experiment_id, metric] = history(experiment, snapshots, metric)
-        return self._histories[experiment_id, metric]
+        if experiment_id not in self._pasts:
+            self._pasts[experiment_id] = Past(experiment, snapshots)
+        return self._pasts[experiment_id].history(metric)
 
     def alone(self, snapshot: Snapshot) -> SelectedExperiment:
         """As if it were its experiment's only run."""
@@ -129,7 +129,7 @@ def model_of(
             figures=experiment.figures,
             folder_rates=with_subfolders(experiment.folder_rates, experiment.rows),
             reported=experiment.reported,
-            summary=experiment_summary(experiment, warnings.get(experiment.id, ())),
+            summary=experiment_outline(experiment, warnings.get(experiment.id, ())),
         )
 
     leaderboards = Leaderboards(selection, settings)

@@ -8,10 +8,12 @@ from markupsafe import Markup
 
 from site_builder.code_version import digest
 from site_builder.interfaces import WHOLE_SITE, Cache, SiteFiles
+from site_builder.packs.pack_store import PackStore
 
-_PART = "pages"
+_PART = "rendered"
 KeptRow = Callable[..., Markup]
 """What a template calls around a run's row, with its key and all else that the row shows."""
+AddPack = Callable[[bytes], str]
 
 
 class _Kept(NamedTuple):
@@ -19,24 +21,28 @@ class _Kept(NamedTuple):
     """Covers the page's inputs and its bytes, so an edited page, or a killed build's, is rendered again."""
     rows: dict[str, str]
     """By a digest of their inputs."""
+    packs: list[str]
+    """Those that only the page names."""
 
 
 class UnchangedPages:
-    def __init__(self, folder: SiteFiles, cache: Cache, version: str | None, run_versions: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: SiteFiles, store: PackStore, cache: Cache, version: str | None, run_versions: Mapping[str, str]
+    ) -> None:
         """`version` is that of the templates. Without one, nothing is kept."""
-        self._run_versions = run_versions
+        self._store, self._run_versions = store, run_versions
         self._folder, self._cache, self._version = folder, cache, version
         last_version, pages = cache.load(WHOLE_SITE, _PART) or (None, {})
-        self._before: dict[str, _Kept] = pages if version and version == last_version else {}
+        self._before = {name: _Kept(*each) for name, each in pages.items() if version and version == last_version}
         self._now: dict[str, _Kept] = {}
 
     @property
     def files(self) -> Iterable[str]:
         return self._now.keys()
 
-    def add(self, name: str, inputs: str, render: Callable[[KeptRow], bytes]) -> None:
+    def add(self, name: str, inputs: str, render: Callable[[KeptRow, AddPack], bytes]) -> None:
         before, rows = self._before.get(name), {}
-        if before and self._folder.has(name) and before.seal == _seal(inputs, self._folder.read(name)):
+        if before and self._is_as_kept(name, inputs, before):
             self._now[name] = before
             return
 
@@ -45,11 +51,21 @@ class UnchangedPages:
             rows[key] = (before and before.rows.get(key)) or str(caller())
             return Markup(rows[key])
 
-        content = render(kept_row)
-        self._now[self._folder.add(name, content)] = _Kept(_seal(inputs, content), rows)
+        def add_pack(json: bytes) -> str:
+            packs.append(self._store.add(json))
+            return packs[-1]
+
+        packs: list[str] = []
+        content = render(kept_row, add_pack)
+        self._now[self._folder.add(name, content)] = _Kept(_seal(inputs, content), rows, packs)
+
+    def _is_as_kept(self, name: str, inputs: str, kept: _Kept) -> bool:
+        is_same = self._folder.has(name) and kept.seal == _seal(inputs, self._folder.read(name))
+        return is_same and all(map(self._store.reuse, kept.packs))
 
     def save(self) -> None:
-        self._cache.save(WHOLE_SITE, _PART, (self._version, self._now))
+        """As plain tuples, which other code can load before it sees the version."""
+        self._cache.save(WHOLE_SITE, _PART, (self._version, {name: tuple(each) for name, each in self._now.items()}))
 
 
 def _seal(inputs: str, content: bytes) -> bytes:

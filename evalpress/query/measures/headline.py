@@ -48,7 +48,7 @@ def metric_of(
 ) -> Metric | None:
     """The measure `name`, or else the headline. None if no experiment has it."""
     experiments = [each for each in experiments if benchmark in each]
-    headline = _headline(benchmark, experiments, settings)
+    headline = _headline(benchmark, experiments, settings) if settings.direction or not name else None
     name = name or headline
     found = [measure for each in experiments if name and (measure := each.find(benchmark, name))]
     if not (name and found):
@@ -65,7 +65,7 @@ def _headline(benchmark: str, experiments: list[Measures], settings: GroupSettin
     measures = [measure for each in experiments for measure in each[benchmark].values()]
     if any(measure.name == PASS_RATE and measure.source == "attempts" for measure in measures):
         return _RANKED_BY.get(settings.rank_by, PASS_RATE)
-    main = {each.name for one in experiments for each in one.all if each.is_main and each.benchmark == benchmark}
+    main = {each.name for one in experiments for each in one.on(benchmark) if each.is_main}
     grades = [each for each in measures if not is_count(each.name)]
     # A table's unnamed figures stand in for the rate that a harness names, however many they are.
     rates = [each for one in experiments if UNNAMED not in one[benchmark] for each in one[benchmark].values()]

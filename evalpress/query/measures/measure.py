@@ -68,7 +68,9 @@ class Measures(Mapping[str, Mapping[str, Measure]]):
         self.all = tuple(measures)
         self._benchmarks: dict[str, dict[str, Measure]] = {}
         self._totals = {each[:2]: each for each in self.all if each.source == "reported"}
+        self._both_sources: dict[str, list[Measure]] = {}
         for measure in self.all:
+            self._both_sources.setdefault(measure.benchmark, []).append(measure)
             named = self._benchmarks.setdefault(measure.benchmark, {})
             if measure.name not in named or measure.source == ("reported" if is_pooled(measure.name) else "attempts"):
                 named[measure.name] = measure
@@ -81,6 +83,13 @@ class Measures(Mapping[str, Mapping[str, Measure]]):
 
     def __len__(self) -> int:
         return len(self._benchmarks)
+
+    def __contains__(self, benchmark: object) -> bool:
+        return benchmark in self._benchmarks
+
+    def on(self, benchmark: str) -> Sequence[Measure]:
+        """Its part of `all`."""
+        return self._both_sources.get(benchmark, ())
 
     def total(self, benchmark: str, name: str) -> Measure | None:
         """The harness's, even where ours stands."""

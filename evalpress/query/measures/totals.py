@@ -1,6 +1,7 @@
 """The harness's own totals, as measures."""
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 from evalpress.fields import Fields, mapping, mappings, text
 from evalpress.query.measure_names import usual_direction, usual_unit
@@ -9,8 +10,16 @@ from evalpress.query.measures.reported_totals import totals_in_reported
 from evalpress.store.reader import group_of
 from evalpress.store.snapshot_header import SnapshotHeader
 
+_READ = WeakKeyDictionary[SnapshotHeader, list[Measure]]()
+
 
 def reported_measures(snapshot: SnapshotHeader) -> list[Measure]:
+    if snapshot not in _READ:
+        _READ[snapshot] = _read(snapshot)
+    return list(_READ[snapshot])
+
+
+def _read(snapshot: SnapshotHeader) -> list[Measure]:
     stored = snapshot.extras.get("totals")
     format = text(mapping(snapshot.extras.get("source")).get("format"))
     totals = totals_in_reported(snapshot.reported, format) if stored is None else mappings(stored)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from evalpress import wording
 from evalpress.query import stats
@@ -28,8 +28,7 @@ _MOST_OTHER_METRICS = 4
 ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
-class Placing:
+class Placing(NamedTuple):
     contender: Contender
     measure: Measure | None
     interval: stats.Bounds | None
@@ -91,6 +90,7 @@ class Leaderboards:
         titles = {name: settings.groups.get(name, GroupSettings()).title or short[name] for name in short}
         self._titles = told_apart(titles, lambda name: name)
         self._metrics: dict[tuple[str, str | None], Metric | None] = {}
+        self._names: dict[str, list[str]] = {}
         self._columns: dict[Metric, tuple[dict[str, Measure], stats.Bounds]] = {}
         self._steps: dict[str, dict[float | None, list[Contender]]] = {}
         self._rankings: dict[tuple[str, Metric | None, tuple[str, ...], bool], Ranking] = {}
@@ -115,8 +115,10 @@ class Leaderboards:
         return self._metrics[benchmark, name]
 
     def measure_names(self, benchmark: str) -> list[str]:
-        names = {name for each in self.benchmarks[benchmark] for name in each.measures.get(benchmark, ())}
-        return sorted(names, key=lambda name: (name in AMOUNT_UNITS, preference(name)))
+        if benchmark not in self._names:
+            names = {name for each in self.benchmarks[benchmark] for name in each.measures.get(benchmark, ())}
+            self._names[benchmark] = sorted(names, key=lambda name: (name in AMOUNT_UNITS, preference(name)))
+        return list(self._names[benchmark])
 
     def other_measures(self, benchmark: str) -> list[str]:
         """Those worth a column beside the headline: the settings' choice, or the scores and totals that say more."""

@@ -1,7 +1,8 @@
 """One measure over a series' checkpoints, and over an experiment's history."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from evalpress.format.rows import Row
@@ -44,47 +45,76 @@ def curves(leaderboards: Leaderboards, metric: Metric) -> list[Curve]:
 
 
 def history(experiment: SelectedExperiment, newest_first: Sequence[Snapshot], metric: Metric) -> list[HistoryPoint]:
-    """The oldest first. A run that did not measure it has no point."""
-    now = experiment.measures.find(metric.benchmark, metric.name)
-    if now is None:
-        return []
-    if (suite := experiment.suite(metric.benchmark)) and (points := _of_suite(experiment, newest_first, metric, suite)):
+    return Past(experiment, newest_first).history(metric)
+
+
+class Past:
+    """An experiment's runs, sorted out by benchmark once, so that a history costs only its own benchmark's part."""
+
+    def __init__(self, experiment: SelectedExperiment, newest_first: Sequence[Snapshot]) -> None:
+        self._experiment, self._oldest_first = experiment, newest_first[::-1]
+        self._histories: dict[Metric, list[HistoryPoint]] = {}
+
+    def history(self, metric: Metric) -> list[HistoryPoint]:
+        """The oldest first. A run that did not measure it has no point."""
+        if metric not in self._histories:
+            self._histories[metric] = self._history(metric)
+        return self._histories[metric]
+
+    def _history(self, metric: Metric) -> list[HistoryPoint]:
+        now = self._experiment.measures.find(metric.benchmark, metric.name)
+        if now is None:
+            return []
+        if (suite := self._experiment.suite(metric.benchmark)) and (points := self._of_suite(metric, suite)):
+            return points
+        if now.source == "attempts":
+            return list(_standings(self._rows.get(now.benchmark, {}), now))
+        return list(_total_standings(self._totals.get(metric[:2], {})))
+
+    def _of_suite(self, metric: Metric, suite: Suite) -> list[HistoryPoint]:
+        """From the run after which it had all its members."""
+        by_run: dict[Snapshot, list[HistoryPoint]] = {run: [] for run in self._oldest_first}
+        for name in suite.benchmarks:
+            for point in self.history(metric._replace(benchmark=name)):
+                by_run[point.snapshot].append(point)
+        members: dict[str, Measure] = {}
+        points, size = [], len(suite.benchmarks)
+        for run, own in by_run.items():
+            members |= {each.measure.benchmark: each.measure for each in own}
+            if own and len(members) == size and (measure := weighted_mean(suite, list(members.values()))):
+                points.append(HistoryPoint(run, measure, sum(each.evals_run for each in own)))
         return points
-    if now.source == "attempts":
-        return list(_standings(experiment, newest_first[::-1], now))
-    return list(_total_standings(newest_first[::-1], metric))
+
+    @cached_property
+    def _totals(self) -> dict[tuple[str, str], dict[Snapshot, Measure]]:
+        found: dict[tuple[str, str], dict[Snapshot, Measure]] = {}
+        for run in self._oldest_first:
+            for total in reported_measures(run):
+                found.setdefault(total[:2], {}).setdefault(run, total)
+        return found
+
+    @cached_property
+    def _rows(self) -> dict[str, dict[Snapshot, list[Row]]]:
+        group = self._experiment.group
+        tasks = self._experiment.benchmark_rows.keys() - {group}
+        if not tasks:
+            return {group: {run: run.rows for run in self._oldest_first}}
+        found: dict[str, dict[Snapshot, list[Row]]] = {}
+        for run in self._oldest_first:
+            for row in run.rows:
+                found.setdefault(task_of(row.id, tasks) or group, {}).setdefault(run, []).append(row)
+        return found
 
 
-def _of_suite(
-    experiment: SelectedExperiment, newest_first: Sequence[Snapshot], metric: Metric, suite: Suite
-) -> list[HistoryPoint]:
-    """From the run after which it had all its members."""
-    by_run: dict[Snapshot, list[HistoryPoint]] = {run: [] for run in reversed(newest_first)}
-    for name in suite.benchmarks:
-        for point in history(experiment, newest_first, metric._replace(benchmark=name)):
-            by_run[point.snapshot].append(point)
-    members: dict[str, Measure] = {}
-    points, size = [], len(suite.benchmarks)
-    for run, own in by_run.items():
-        members |= {each.measure.benchmark: each.measure for each in own}
-        if own and len(members) == size and (measure := weighted_mean(suite, list(members.values()))):
-            points.append(HistoryPoint(run, measure, sum(each.evals_run for each in own)))
-    return points
-
-
-def _total_standings(oldest_first: Sequence[Snapshot], metric: Metric) -> Iterator[HistoryPoint]:
+def _total_standings(oldest_first: Mapping[Snapshot, Measure]) -> Iterator[HistoryPoint]:
     pool: dict[str | None, Measure] = {}
-    for snapshot in oldest_first:
-        if total := next((each for each in reported_measures(snapshot) if each[:2] == metric[:2]), None):
-            pool = pooled_with(pool, snapshot, total)
-            yield HistoryPoint(snapshot, mean_of_repeats(list(pool.values())), 0)
+    for snapshot, total in oldest_first.items():
+        pool = pooled_with(pool, snapshot, total)
+        yield HistoryPoint(snapshot, mean_of_repeats(list(pool.values())), 0)
 
 
-def _standings(
-    experiment: SelectedExperiment, oldest_first: Sequence[Snapshot], now: Measure
-) -> Iterator[HistoryPoint]:
+def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iterator[HistoryPoint]:
     """Running sums, since a thousand reruns of one eval must not each cost a pass over all."""
-    tasks = experiment.benchmark_rows.keys() - {experiment.group}
     means: dict[str, float] = {}
     pools: dict[str, dict[str | None, list[Row]]] = {}
     total = squares = fractions = 0.0
@@ -94,13 +124,8 @@ def _standings(
         total, squares = total + times * (value - now.value), squares + times * (value - now.value) ** 2
         fractions += times * (value not in (0, 1))
 
-    for snapshot in oldest_first:
-        rows = snapshot.rows
-        evals = (
-            by_eval(row for row in rows if (task_of(row.id, tasks) or experiment.group) == now.benchmark)
-            if tasks
-            else by_eval(rows)
-        )
+    for snapshot, rows in oldest_first.items():
+        evals = by_eval(rows)
         for name, tries in evals.items() if pools or snapshot.repeat else ():
             pools[name] = pooled_with(pools.get(name, {}), snapshot, tries)
             evals[name] = [row for each in reversed(pools[name].values()) for row in each]

@@ -132,7 +132,7 @@ def _results(experiment: SelectedExperiment, masking: ReportMasking) -> Iterator
     reported = {each.benchmark for each in measures.all if each.source == "reported"} | {experiment.group}
     for benchmark in measures:
         is_whole = all(row.outcome != "ungraded" for row in experiment.benchmark_rows.get(benchmark, ()))
-        own = [each for each in measures.all if each.benchmark == benchmark]
+        own = list(measures.on(benchmark))
         for each in sorted(own if is_whole else measures[benchmark].values(), key=lambda each: each.name != PASS_RATE):
             named = each._replace(benchmark=masking.name(each.benchmark), name=masking.name(each.name))
             yield _result(named, is_computed=is_whole and each.source == "attempts" and benchmark in reported)

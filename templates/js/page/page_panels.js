@@ -29,11 +29,24 @@ async function wireAttemptList(holder) {
   );
 }
 
+/** @param {ParentNode} within */
+function wireTables(within) {
+  const tables = [...within.querySelectorAll("table")].filter((table) => table.dataset.sortable !== undefined);
+  const panels = tables.map((table) => sortableTable(table, new UrlState(`${table.dataset.sortable}.`)));
+  pagePanels.push(...panels);
+  return panels;
+}
+
+/** @param {HTMLElement} holder */
+async function wirePackedPart(holder) {
+  await (await import("./packed_parts.js")).fillFromPacks(holder);
+  for (const panel of wireTables(holder)) panel.update?.();
+  // The browser looked for the address's row before it was there. Going there again makes it the `:target`.
+  if (holder.contains(document.getElementById(location.hash.slice(1)))) location.replace(location.href);
+}
+
 export async function wirePagePanels() {
-  for (const table of document.querySelectorAll("table")) {
-    const name = table.dataset.sortable;
-    if (name !== undefined) pagePanels.push(sortableTable(table, new UrlState(`${name}.`)));
-  }
+  wireTables(document);
   const holder = document.getElementById("attempt-list");
   await Promise.all([
     holder && wireAttemptList(holder).catch((error) => holder.prepend(loadFailure(error))),
@@ -43,9 +56,11 @@ export async function wirePagePanels() {
 
 /** Not while a view covers the page: a link to an attempt should not pay for it. */
 async function wireRankings() {
-  if (areRankingsWired || !document.querySelector("#board, .chart, [data-benchmark]")) return;
+  if (areRankingsWired) return;
   areRankingsWired = true;
   try {
+    await Promise.all([...document.querySelectorAll("div")].filter((each) => each.dataset.packs).map(wirePackedPart));
+    if (!document.querySelector("#board, .chart, [data-benchmark]")) return;
     const panels = (await import("../rankings/rankings.js")).wireRankings();
     pagePanels.push(...panels);
     await Promise.all(panels.map((panel) => panel.update?.()));

@@ -76,7 +76,12 @@ function wordStart(text, at) {
 
 /** @param {string} html From the builder, which escaped all of the users' text in it. @param {string} className */
 export function renderedBlock(html, className = "") {
-  const block = el("div", `prose as-written ${className}`);
+  return builtBlock(html, `prose as-written ${className}`);
+}
+
+/** @param {string} html From the builder, as above. @param {string} className */
+export function builtBlock(html, className = "") {
+  const block = el("div", className);
   block.innerHTML = html; // The one place.
   return block;
 }
