@@ -7,6 +7,7 @@ from evalpress import wording
 from evalpress.browser_json import to_json
 from evalpress.query.measure_names import PASS_RATE, is_pooled, label_of
 from evalpress.query.measures.headline import Metric
+from evalpress.query.measures.measure import Measure
 from evalpress.query.measures.suite import Suite
 from evalpress.query.measures.totals import reported_measures
 from evalpress.query.ranking.leaderboards import Leaderboards
@@ -105,8 +106,12 @@ def _runs(
 
 def _add_totals(snapshots: list[Snapshot], store: PackStore) -> list[tuple[str, int] | None]:
     series = PackSeries(store, _TOTALS_JSON_SIZE)
-    totals = ([each[:5] for each in reported_measures(snapshot)] for snapshot in snapshots)
-    places = [series.add(to_json(each)) if each else None for each in totals]
+
+    def add(totals: list[Measure]) -> tuple[int, int]:
+        names = store.add(to_json([(each.benchmark, each.name, each.n) for each in totals]))  # Most runs share them.
+        return series.add(to_json([names, [each.value for each in totals], [each.stderr for each in totals]]))
+
+    places = [add(each) if each else None for each in map(reported_measures, snapshots)]
     series.close()
     return [place and (series.names[place[0]], place[1]) for place in places]
 

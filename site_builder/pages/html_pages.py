@@ -12,11 +12,12 @@ from site_builder.code_version import digest
 from site_builder.interfaces import Cache, SiteFiles
 from site_builder.packs.pack_store import PackStore, content_name, pack_script
 from site_builder.page_addresses import benchmark_file, experiment_file, snapshot_file
-from site_builder.pages.board import add_board_packs, page_board
 from site_builder.pages.changes import latest_changes
 from site_builder.pages.frozen import PageExperiment
 from site_builder.pages.latest import LATEST_FILE, stamp_of
-from site_builder.pages.leaderboard import leaderboard
+from site_builder.pages.rankings.board import page_board
+from site_builder.pages.rankings.board_packs import add_board_packs
+from site_builder.pages.rankings.leaderboard import leaderboard
 from site_builder.pages.rendering import TEMPLATES, compiled_templates, render, style_sheet, templates_version
 from site_builder.pages.result_pages import FIRST_RUNS, ResultPages
 from site_builder.pages.scripts import join_modules
@@ -24,9 +25,7 @@ from site_builder.pages.site import SiteModel
 from site_builder.pages.unchanged_pages import AddPack, KeptRow, UnchangedPages
 
 _LARGEST_PART_IN_A_PAGE = 30_000
-_PLACE_OF_A_PART = Markup(
-    '<div data-packs="{}"><noscript><p class="faint">More charts and tables need JavaScript.</p></noscript></div>'
-)
+_PLACE_OF_A_PART = Markup('<div data-packs="{}">{}</div>')
 _Page = tuple[str, str, dict[str, Any]]
 """A file, its template, and that template's values."""
 _ResultPage = tuple[str, str, str, Callable[[], dict[str, Any]]]
@@ -65,11 +64,11 @@ def add_pages(model: SiteModel, data: dict[str, Any], folder: SiteFiles, store: 
         packs = list(map(add_pack, context.get("packs", ())))
         return rendered(name, template, context | {"kept_row": kept_row, "packs": packs})
 
-    def packed_if_large(caller: Callable[[], str]) -> Markup:
-        """What a template calls around a part that a page can be read without."""
+    def packed_if_large(stand_in: Callable[[], str], caller: Callable[[], str]) -> Markup:
+        """What a template calls around a part, with a macro for what the page has in its place if it is large."""
         if len(part := caller()) <= _LARGEST_PART_IN_A_PAGE:
             return Markup(part)
-        return _PLACE_OF_A_PART.format(store.add(to_json(jsonio.well_formed(str(part)))))
+        return _PLACE_OF_A_PART.format(store.add(to_json(jsonio.well_formed(str(part)))), stand_in())
 
     # A user's template may show anything in the site, so nothing tells that its pages are unchanged.
     version = None if settings.site.templates else digest(templates_version(), assets)
@@ -93,7 +92,7 @@ def _add_asset(folder: SiteFiles, extension: str, content: bytes) -> str:
 def _ranking_pages(model: SiteModel, data: dict[str, Any], store: PackStore) -> Iterator[_Page]:
     """A site of one benchmark opens on its leaderboard, and a group of a harness's tasks has a board of those."""
     site, leaderboards = model.site, model.leaderboards
-    packs = cache(partial(add_board_packs, model, store))
+    packs = cache(partial(add_board_packs, leaderboards, store))
     contexts: dict[str, dict[str, Any]] = {}
     entries = []
     for name in sorted({*leaderboards.benchmarks, *site.selection.groups}):

@@ -75,7 +75,7 @@ class ResultPages:
     def experiment(self, experiment: PageExperiment) -> dict[str, Any]:
         current, measures = experiment.current_runs, self._standing(experiment).measures
         context = self._results(experiment, experiment, experiment.newest, self._standing(experiment))
-        shown = context["headlines"][:_MOST_HISTORIES]
+        shown = context["headlines"][: _MOST_HISTORIES if len(experiment.runs) > 1 else 1]
         metrics = list(filter(None, (self._model.headline(each.benchmark, measures) for each in shown)))
         drawn = list(metrics)
         if len(metrics) == 1 and metrics[0].name != "cost":
@@ -116,7 +116,7 @@ class ResultPages:
             {"benchmark": each.benchmark, "measure": each.name, "value": each.value, "low": low, "high": high}
             | {"n": each.n, "direction": each.direction or None, "source": each.source}
             for each in self._standing(experiment).headlines
-            for low, high in [each.interval or (None, None)]
+            for low, high in [_short_interval(each)]
         ]
         return {**experiment.summary, "headline": next(iter(headlines), None), "headlines": headlines}
 
@@ -189,6 +189,14 @@ class ResultPages:
             for point in self._model.history(experiment.id, metric)
         }
         return History(metric, standings)
+
+
+def _short_interval(figure: Figure) -> tuple[float, float] | tuple[None, None]:
+    """To seven digits: the other ten would be a tenth of a site of totals' summaries, and say nothing."""
+    if not figure.interval:
+        return None, None
+    low, high = figure.interval
+    return min(float(f"{low:.7g}"), figure.value), max(float(f"{high:.7g}"), figure.value)
 
 
 def _badge_text(text: str) -> str:

@@ -19,7 +19,8 @@ def test_the_leaderboards_and_summaries_agree_with_show(page, run, sample_site):
         name = shown["experiment"]
         summary = json.loads((sample_site / f"experiments/{name.replace('/', '--')}/summary.json").read_text())
         assert {key for key in shown if key not in summary or shown[key] != summary[key]} == {"reported", "measures"}
-        assert all(any(each.items() <= it.items() for it in shown["measures"]) for each in summary["headlines"])
+        for each in summary["headlines"]:
+            assert pytest.approx(each) in [{key: it[key] for key in each} for it in shown["measures"]]
     page.goto((sample_site / "benchmarks/quiz/index.html").as_uri())
     for name in ("quiz/dunnart-pro", "quiz/quokka-3", "quiz/numbat-mini"):
         (shown,) = (each for each in experiments if each["experiment"] == name)

@@ -16,18 +16,24 @@ export async function loadBenchmarks() {
   return new Map(await loadPack((await loadCatalogue()).benchmarks));
 }
 
+/** @param {CatalogueSnapshot} run @returns {Promise<Total[]>} */
+async function totalsOf(run) {
+  if (!run.totals) return [];
+  const [namesPack, values, errors] = (await loadPack(run.totals[0]))[run.totals[1]];
+  /** @type {[string, string, number | null][]} */
+  const names = await loadPack(namesPack);
+  return names.map(([benchmark, name, n], at) => ({ run, benchmark, name, value: values[at], stderr: errors[at], n }));
+}
+
 /** Each benchmark's totals, from the first run that has any, or from each repeat. @param {CatalogueSnapshot[]} runs */
 export async function loadTotals(runs) {
-  const packed = await Promise.all(
-    runs.map(async ({ totals }) => (totals ? (await loadPack(totals[0]))[totals[1]] : [])),
-  );
+  const packed = await Promise.all(runs.map(totalsOf));
   /** @type {Map<string, Total[]>} */
   const found = new Map();
   const stands = standingTest();
   for (const [at, run] of runs.entries()) {
-    for (const [benchmark, name, value, stderr, n] of packed[at]) {
-      if (stands(run, benchmark))
-        found.set(benchmark, [...(found.get(benchmark) ?? []), { run, benchmark, name, value, stderr, n }]);
+    for (const total of packed[at] ?? []) {
+      if (stands(run, total.benchmark)) found.set(total.benchmark, [...(found.get(total.benchmark) ?? []), total]);
     }
   }
   return found;

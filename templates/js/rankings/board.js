@@ -5,11 +5,11 @@
 import { button, el, setChildren } from "../base/dom.js";
 import { pageData } from "../base/site.js";
 import { fixed, plural } from "../base/wording.js";
-import { loadPack } from "../data/packs.js";
 import { currentRoute, routeLink } from "../navigation/route.js";
 import { navigate, urlState } from "../navigation/url_state.js";
 import { loadFailure, missingPart } from "../widgets/messages.js";
 import { sortOrder } from "../widgets/sorting.js";
+import { loadBoard } from "./board_packs.js";
 import { boardParts } from "./board_table.js";
 import { columnChooser } from "./column_chooser.js";
 
@@ -62,8 +62,8 @@ function labelPicker(name, words, labels) {
 
 /** @param {HTMLElement} section @returns {Panel} */
 export function boardPanel(section) {
-  /** @type {{pack: string, steps: [string, string][], factors: string[]}} */
-  const { pack, steps, factors } = pageData().board;
+  /** @type {{pack: string, steps: [string, string][], stepless: string, factors: string[]}} */
+  const { pack, steps, stepless, factors } = pageData().board;
   const table = /** @type {HTMLTableElement} */ (section.querySelector("table"));
   /** @type {string[]} */
   const allKeys = JSON.parse(table.dataset.keys ?? "[]");
@@ -148,10 +148,10 @@ export function boardPanel(section) {
     if (state === drawn) return;
     drawn = state;
     const step = urlState.get("step");
-    const [known = "", stepPack = pack] = steps.find(([each]) => step && Number(each) === Number(step)) ?? [];
+    const [known = "", stepPack] = steps.find(([each]) => step && Number(each) === Number(step)) ?? [];
     picker.value = known;
     try {
-      const board = await loadPack(stepPack);
+      const board = await loadBoard(pack, stepPack ? [stepless, stepPack] : []);
       if (state === drawn) draw(board, step && !known ? [noSuchStep(step)] : []);
     } catch (error) {
       setChildren(notices, loadFailure(error));

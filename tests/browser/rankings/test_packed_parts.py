@@ -39,7 +39,7 @@ def test_a_long_table_of_totals_is_drawn_as_a_short_one_is(page, root, tmp_path,
     assert len(packed) == 62
     pages = [(tmp_path / site / EXPERIMENT).read_text("utf-8") for site in ("packed", "whole")]
     assert len(pages[0]) * 2 < len(pages[1])
-    assert "<td>wiki<td>acc 53.1% (" in pages[0]
+    assert "<td>Task &lt;b&gt;11<td>acc 23.4% (" in pages[0]
     assert len(json.loads((tmp_path / "packed" / EXPERIMENT).with_name("summary.json").read_bytes())["headlines"]) == 31
 
 

@@ -16,11 +16,11 @@ from evalpress.query.ranking.trends import curves
 from evalpress.query.selection import SelectedExperiment
 from evalpress.reports.leaderboard_table import reviewed
 from site_builder.page_addresses import benchmark_file, experiment_key, query
-from site_builder.pages.board import evidence_link, mark_of
 from site_builder.pages.charts.cost import cost_charts
 from site_builder.pages.charts.drawing import Chart
 from site_builder.pages.charts.trend_charts import MAX_CURVES, MAX_SERIES, curve_chart, history_chart
 from site_builder.pages.frozen import PageExperiment
+from site_builder.pages.rankings.board import evidence_link, mark_of
 from site_builder.pages.shown_figures import Figure, RowName, figure_of, figures_in, names_of, step_text
 from site_builder.pages.site import SiteModel
 
