@@ -33,8 +33,10 @@ class Spool:
         self._file = file
         self._end = 0
         self._is_at_end = True
+        self.has_carried = False
 
     def put(self, pending: Pending) -> int:
+        self.has_carried |= pending.carried_from is not None
         if not self._is_at_end:
             self._file.seek(0, os.SEEK_END)
             self._is_at_end = True

@@ -26,7 +26,7 @@ _WHEN_BROKEN = "A converting process was ended, perhaps for lack of memory. Allo
 
 
 class Worker(Protocol):
-    def convert_apart(self, members: Members, root: Path, *, is_watched: bool) -> ConvertedBatch: ...
+    def convert_apart(self, members: Members, root: Path, *, is_watched: bool, may_bundle: bool) -> ConvertedBatch: ...
 
     def answer(self, arrival: Arrival, question: Question) -> object: ...
 
@@ -92,7 +92,8 @@ class Batcher:
     def _side_by_side(self, groups: Sequence[Members]) -> Iterator[tuple[ConvertedBatch, Path]]:
         def convert(position: int, *, is_watched: bool = False) -> tuple[ConvertedBatch, Path]:
             root = Path(tempfile.mkdtemp(dir=self._kept.workspace))
-            return self._worker.convert_apart(groups[position], root, is_watched=is_watched), root
+            members, may_bundle = groups[position], self._kept.may_bundle
+            return self._worker.convert_apart(members, root, is_watched=is_watched, may_bundle=may_bundle), root
 
         workers = min(usable_cores(), len(groups))
         if workers < 2 or not can_fork():

@@ -33,6 +33,7 @@ from evalpress.changes.curation.review_transfer import gained_reviews, reviews_i
 from evalpress.files import read_bytes
 from evalpress.format.runs.labels import mark
 from evalpress.git.checkout import Checkout, current_checkout
+from evalpress.store.bundles import size_of_bundle
 from evalpress.store.snapshot_search import open_snapshot
 from evalpress.store.snapshots import Skipped
 from evalpress.terminal import describe_error
@@ -78,8 +79,10 @@ class World:
         self.tally.read = self.tally.written = self.tally.read + attempts
         self.tally.progress(self.tally.written, self.tally.read)
 
-    def convert_apart(self, members: Members, root: Path, *, is_watched: bool) -> ConvertedBatch:
-        conversion = InputConversion(self, root, DirectChange(root), self.tally if is_watched else AttemptCount())
+    def convert_apart(self, members: Members, root: Path, *, is_watched: bool, may_bundle: bool) -> ConvertedBatch:
+        tally = self.tally if is_watched else AttemptCount()
+        # A later input might mend an earlier one's run, or carry its attempts.
+        conversion = InputConversion(self, root, DirectChange(root), tally, may_bundle=may_bundle and len(members) == 1)
         converted = conversion.as_it_stands([conversion.convert(each) for each in members])
         headers = {}
         for run in conversion.index:
@@ -88,6 +91,7 @@ class World:
         return ConvertedBatch(
             [(result, placed) for _, result, placed in converted],
             headers,
+            {path: size_of_bundle((root / path).parent) for path in headers},
             conversion.index.sought,
             conversion.index.marks,
             [(members.index(arrival), question, answer) for arrival, question, answer in conversion.answers],
@@ -108,7 +112,10 @@ class InputConversion:
         tally: AttemptCount,
         stored: Iterable[StoredRun] = (),
         skipped: Iterable[Skipped] = (),
+        *,
+        may_bundle: bool = False,
     ) -> None:
+        self._may_bundle = may_bundle
         self.index = RunIndex(stored)
         self.answers: list[tuple[Arrival, Question, object]] = []
         self._world, self._reading, self._root, self._change, self._tally = world, world.reading, root, change, tally
@@ -186,7 +193,10 @@ class InputConversion:
         incoming_runs = self._read_runs(arrival, run, declarations)
         origin = partial(self._asked, arrival, "origin")
         pricer = self._pricer if arrival.options.estimate_cost else None
-        surroundings = Surroundings(run, source.label, pricer, self._tally.count_written, origin)
+        # Carried attempts, and the reviews that come with a root, are found by their folders.
+        needs_folders = any(each.declared.verbatim or each.attempts.spool.has_carried for each in incoming_runs)
+        is_bundled = self._may_bundle and not needs_folders
+        surroundings = Surroundings(run, source.label, pricer, self._tally.count_written, origin, is_bundled)
         last_resort = cache(partial(self._asked, arrival, "time"))
         placer = Placer(self._root, self.index, self._matcher, self._headless, surroundings, last_resort)
         try:

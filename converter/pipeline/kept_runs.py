@@ -17,6 +17,7 @@ from evalpress import Snapshot, jsonio
 from evalpress.changes.curation.relabelling import whole_header
 from evalpress.files import read_bytes, write_atomically
 from evalpress.format.attempt_encoding import encode
+from evalpress.store.bundles import size_of_bundle
 
 Question = tuple[Any, ...]
 """What a conversion asks of the world besides its inputs' bytes. The first item says which kind it is."""
@@ -29,6 +30,8 @@ class ConvertedBatch:
     converted: list[tuple[ConvertedInput, list[Placed]]]
     headers: dict[str, bytes]
     """By their paths in that root."""
+    bundle_sizes: dict[str, int | None]
+    """By the same paths. A machine that stops may leave a file cut short."""
     sought: set[Mark]
     marks: set[Mark]
     answers: list[tuple[int, Question, object]]
@@ -42,8 +45,9 @@ class KeptRuns:
     Runs never move and are seldom written to, which lets a build know them again.
     """
 
-    def __init__(self, folder: Path, version: str) -> None:
-        """What another `version` of the code kept is not used."""
+    def __init__(self, folder: Path, version: str, *, may_bundle: bool = False) -> None:
+        """What another `version` of the code kept is not used. `may_bundle` is for runs that only a build reads."""
+        self.may_bundle = may_bundle
         self.root, self.workspace = folder.resolve() / "root", folder.resolve() / "workspace"
         self._list, self._version = folder / "batches", version.encode()
         self._pickled: dict[str, bytes] = {}
@@ -64,7 +68,8 @@ class KeptRuns:
         return batch
 
     def has_runs_of(self, batch: ConvertedBatch) -> bool:
-        return all((self.root / path).is_file() for path in batch.headers)
+        sizes = ((self.root / path, size) for path, size in batch.bundle_sizes.items())
+        return all(header.is_file() and size_of_bundle(header.parent) == size for header, size in sizes)
 
     def put(self, key: str, batch: ConvertedBatch, root: Path) -> None:
         """Takes its runs from `root`. What failed is tried again next time."""

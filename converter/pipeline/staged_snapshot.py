@@ -39,6 +39,7 @@ class Surroundings:
     on_attempt: Callable[[], None]
     origin_at: Callable[[datetime, bool], Origin | None]
     """For a run's start, and whether that is its own."""
+    is_bundled: bool
     orphans: Orphans = field(default_factory=Orphans)
     dissolved: list[StoredRun] = field(default_factory=list)
     placed: dict[int, StoredRun] = field(default_factory=dict)
@@ -86,7 +87,7 @@ class SnapshotStager:
                 model=labels.get("model"), started_at=self._placement.start, experiment=incoming.experiment or None,
                 name=incoming.declared.name, **fields,
             )  # fmt: skip
-            with _writing(snapshot) as attempts:
+            with _writing(snapshot, is_bundled=self._around.is_bundled) as attempts:
                 for pending in incoming.numbered(earlier.numbers if earlier else {}):
                     if not (standing and pending.key in standing):
                         self._write_attempt(attempts, pending)
@@ -241,9 +242,9 @@ class SnapshotStager:
 
 
 @contextmanager
-def _writing(snapshot: SnapshotWriter) -> Iterator[BulkWriter]:
+def _writing(snapshot: SnapshotWriter, *, is_bundled: bool) -> Iterator[BulkWriter]:
     try:
-        with BulkWriter(snapshot) as attempts:
+        with BulkWriter(snapshot, is_bundled=is_bundled) as attempts:
             yield attempts
     except RefusedAttemptError as error:
         raise InputError(str(error)) from error

@@ -1,6 +1,5 @@
 """Writes many attempts into a snapshot that is still staged, on several cores."""
 
-import os
 import pickle
 from collections import deque
 from collections.abc import Mapping
@@ -8,21 +7,41 @@ from concurrent.futures import Executor, Future
 from contextlib import ExitStack
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 from evalpress.errors import EvalpressError, RecordError, WriterError
 from evalpress.files import write_new
 from evalpress.format import layout
 from evalpress.format.attempt_encoding import encode_attempt
 from evalpress.processes import can_fork, process_pool, usable_cores
-from evalpress.store.snapshot_writer import SnapshotWriter, make_attempt_folder, repeated_attempt, write_artifacts
+from evalpress.store.bundles import BUNDLE_FILE, line_of
+from evalpress.store.snapshot_writer import (
+    SnapshotWriter,
+    make_attempt_folder,
+    repeated_attempt,
+    write_artifacts,
+    write_sources,
+)
 
 ATTEMPTS_BEFORE_A_POOL = 300
 _BATCH_BYTES = 200_000
 _MAX_WORKERS = 6
 """One process cannot feed more."""
-_Header = tuple[Path, str, str]
-"""The snapshot's folder, experiment and start."""
+
+
+class _Header(NamedTuple):
+    path: Path
+    experiment_id: str
+    started_at: str
+    is_bundled: bool
+
+
+class _Line(NamedTuple):
+    """An attempt on its way into a bundle."""
+
+    key: tuple[str, int]
+    place: str
+    content: bytes
 
 
 class RefusedAttemptError(EvalpressError):
@@ -35,14 +54,16 @@ class BulkWriter:
     Nobody may read the snapshot before this is closed, and after a fault it must be thrown away.
     """
 
-    def __init__(self, snapshot: SnapshotWriter) -> None:
+    def __init__(self, snapshot: SnapshotWriter, *, is_bundled: bool = False) -> None:
+        """Nothing can carry an attempt from a bundle, or review one in it."""
         self._snapshot = snapshot
-        self._header: _Header = snapshot.path, snapshot.experiment_id, snapshot.started_at
-        self._root = os.fspath(snapshot.path.parent.parent)
+        self._header = _Header(snapshot.path, snapshot.experiment_id, snapshot.started_at, is_bundled)
+        self._bundle: BinaryIO | None = None
+        self._bundled: set[tuple[str, int]] = set()
         self._count = self._workers = 0
         self._pool: Executor | None = None
         self._batch = bytearray()
-        self._sent: deque[Future[None]] = deque()
+        self._sent: deque[Future[list[_Line]]] = deque()
         self._closing = ExitStack()
 
     def __enter__(self) -> "BulkWriter":
@@ -59,12 +80,12 @@ class BulkWriter:
         eval_id = record.get("id")
         # Without an id the record is refused before it needs a folder.
         base = self._snapshot.artifact_base(eval_id) if eval_id and isinstance(eval_id, str) else ""
-        job = f"{self._root}/{base.rpartition('/')[0]}", record, artifacts, place
+        job = "/".join(base.split("/")[2:-1]), record, artifacts, place
         self._count += 1
         if self._count == ATTEMPTS_BEFORE_A_POOL + 1:
             self._start_pool()
         if self._pool is None:
-            _write(self._header, *job)
+            self._add_to_bundle(_write(self._header, *job))
             return
         self._batch += pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
         if len(self._batch) >= _BATCH_BYTES:
@@ -80,26 +101,44 @@ class BulkWriter:
         self._sent.append(pool.submit(_write_batch, self._header, bytes(self._batch)))
         self._batch.clear()
         while len(self._sent) > leaving:
-            self._sent[0].result()  # A batch that failed stays first, so that no later fault is told in its place.
+            # A batch that failed stays first, so that no later fault is told in its place.
+            self._add_to_bundle(self._sent[0].result())
             self._sent.popleft()
 
+    def _add_to_bundle(self, lines: list[_Line]) -> None:
+        for key, place, content in lines:
+            if key in self._bundled:
+                self._pool = None  # So that no later fault is told in its place.
+                raise RefusedAttemptError(f"{place}: {repeated_attempt(self._header.experiment_id, *key)}")
+            if self._bundle is None:
+                (file := self._header.path / BUNDLE_FILE).parent.mkdir()
+                self._bundle = self._closing.enter_context(file.open("xb"))
+            self._bundled.add(key)
+            self._bundle.write(content)
 
-def _write_batch(header: _Header, batch: bytes) -> None:
-    jobs = BytesIO(batch)
+
+def _write_batch(header: _Header, batch: bytes) -> list[_Line]:
+    jobs, lines = BytesIO(batch), []
     while jobs.tell() < len(batch):
-        _write(header, *pickle.load(jobs))
+        lines += _write(header, *pickle.load(jobs))
+    return lines
 
 
 def _write(
     header: _Header, eval_folder: str, record: Mapping[str, Any], artifacts: Mapping[str, Any], place: str
-) -> None:
-    path, experiment_id, started_at = header
+) -> list[_Line]:
+    """Returns what is left to write, since only one process can add to a bundle."""
+    path, experiment_id, started_at, is_bundled = header
     try:
         encoded = encode_attempt(experiment_id, started_at, record, **artifacts)
-        folder = f"{eval_folder}/a{encoded.attempt}"
-        if not make_attempt_folder(folder):
-            raise repeated_attempt(experiment_id, encoded)
+        key, folder = (encoded.eval_id, encoded.attempt), f"{eval_folder}/a{encoded.attempt}"
+        if not (is_bundled or make_attempt_folder(f"{path}/{folder}")):
+            raise repeated_attempt(experiment_id, *key)
     except (RecordError, WriterError, AttributeError, TypeError, ValueError) as error:
         raise RefusedAttemptError(f"{place}: {error}") from None
-    write_artifacts(path, folder, encoded.artifacts)
-    write_new(f"{folder}/{layout.RESULT_FILE}", encoded.result)
+    if is_bundled:
+        write_sources(path, encoded.artifacts)
+        return [_Line(key, place, line_of(folder, encoded.result, encoded.artifacts.files))]
+    write_artifacts(path, f"{path}/{folder}", encoded.artifacts)
+    write_new(f"{path}/{folder}/{layout.RESULT_FILE}", encoded.result)
+    return []

@@ -49,19 +49,23 @@ def make_attempt_folder(folder: str) -> bool:
     return True
 
 
-def repeated_attempt(experiment_id: str, encoded: EncodedAttempt) -> WriterError:
+def repeated_attempt(experiment_id: str, eval_id: str, attempt: int) -> WriterError:
     return WriterError(
-        f'Attempt {encoded.attempt} of "{encoded.eval_id}" is already in this snapshot of "{experiment_id}". '
+        f'Attempt {attempt} of "{eval_id}" is already in this snapshot of "{experiment_id}". '
         "Give each try its own attempt number."
     )
 
 
-def write_artifacts(snapshot: Path, folder: str, artifacts: EncodedArtifacts) -> None:
+def write_sources(snapshot: Path, artifacts: EncodedArtifacts) -> None:
     for digest, blob in artifacts.blobs.items():
         file = snapshot / layout.SOURCES_FOLDER / f"{digest}.json"
         if not file.exists():
             file.parent.mkdir(exist_ok=True)
             write_atomically(file, blob)
+
+
+def write_artifacts(snapshot: Path, folder: str, artifacts: EncodedArtifacts) -> None:
+    write_sources(snapshot, artifacts)
     for name, data in artifacts.files.items():
         write_new(f"{folder}/{name}", data)
 
@@ -192,10 +196,10 @@ class SnapshotWriter:
             self._require_open()
             folder = f"{self.path}/{self._eval_folders.folder_of(encoded.eval_id)}/a{encoded.attempt}"
             if key in self._taken:
-                raise repeated_attempt(self.experiment_id, encoded)
+                raise repeated_attempt(self.experiment_id, *key)
             if not make_attempt_folder(folder):
                 if os.path.exists(f"{folder}/{layout.RESULT_FILE}"):
-                    raise repeated_attempt(self.experiment_id, encoded)
+                    raise repeated_attempt(self.experiment_id, *key)
                 shutil.rmtree(folder)  # Left by a write that failed; its artifacts must not pass for ours.
                 os.mkdir(folder)
             self._taken.add(key)

@@ -14,6 +14,7 @@ from evalpress.files import STATE_FOLDER, TEMPORARY_SUFFIX, StrPath, read_bytes
 from evalpress.format import layout
 from evalpress.format.rows import Row, columns_of, rows_of, with_question
 from evalpress.store.attempt_folders import AttemptFolder, DamagedReviewError
+from evalpress.store.bundles import BUNDLE_FILE, Bundle
 from evalpress.store.run_index import IndexedRun, stamp_of
 from evalpress.store.snapshot_header import SnapshotHeader
 
@@ -116,6 +117,11 @@ class Snapshot(SnapshotHeader):
             self._index.remember({"fingerprint": stamp.digest}, names, began, stamp)
         return stamp.digest, listing
 
+    @cached_property
+    def _bundle(self) -> Bundle | None:
+        file = f"{self.path}/{BUNDLE_FILE}"
+        return Bundle(file) if os.path.isfile(file) and self.file_in_root(file) else None
+
     @property
     def _index(self) -> IndexedRun:
         return IndexedRun(self.path, (self.linking, self.other_linkings))
@@ -125,6 +131,7 @@ class Snapshot(SnapshotHeader):
         began, stamp, listing = time.time_ns(), file_stamp(self.path), self.list_files()
         read = {layout.RESULT_FILE, layout.REVIEW_FILE, *([layout.ARTIFACT_FILES["events"]] if asking else ())}
         watched = [*listing.folders, *(file for file in listing.files if file.rpartition("/")[2] in read)]
+        watched += [BUNDLE_FILE] if self._bundle else []
         rows, places = [], []
         for attempt in self.iter_attempts(listing):
             rows.append(row := _asked_row(attempt) if asking else attempt.row)
@@ -186,12 +193,21 @@ class Snapshot(SnapshotHeader):
             elif not is_plain:
                 links = (Path(file.path) for file in files if os.path.isdir(file.path))
                 skipped += [Skipped(link, "malformed", "it is a link, and not a folder") for link in links]
+        if self._bundle:
+            attempts += [(folder, frozenset()) for folder in self._bundle.folders]
+            all_files.append(BUNDLE_FILE)
         attempts.sort(key=lambda found: found[0])
         return Listing(attempts, folders, all_files, tuple(sorted(skipped)))
 
     def json_files(self) -> Iterator[Path]:
         """Every JSON file in the snapshot's folder, whether or not the format knows it."""
         return (file for file in self.path.rglob("*.json") if file.is_file())
+
+    def json_texts(self) -> Iterator[bytes]:
+        """All the JSON that it holds, a file or a bundled attempt at a time."""
+        yield from map(read_bytes, self.json_files())
+        if self._bundle:
+            yield from map(self._bundle.record_in, self._bundle.folders)
 
     def other_files(self) -> Iterator[str]:
         """The files that are not the format's own, such as `extra.json`, relative to the snapshot's folder."""
@@ -228,6 +244,8 @@ class Snapshot(SnapshotHeader):
     def _read(self, folder: str, plain_files: frozenset[str] | None) -> Attempt | Skipped:
         file = f"{self.path}{os.sep}{folder}{os.sep}{layout.RESULT_FILE}"
         try:
+            if self._bundle:
+                return Attempt(self, folder, jsonio.loads(self._bundle.record_in(folder)), ())
             if plain_files is None and not self.file_in_root(file):
                 raise ValueError("it is not a file inside the root")
             return Attempt(self, folder, jsonio.loads(read_bytes(file)), plain_files)

@@ -110,7 +110,7 @@ def _publish(publisher: Publisher, request: SiteRequest) -> Publication:
     if settings.publish.results_branch and has_no_root and has_no_input:
         terminal.note(f"There is no {settings.root} here, so the site is built from the results branch alone.")
         return publisher.publish([])
-    with as_roots(request.given_paths, settings) as inputs:
+    with as_roots(request.given_paths, settings, are_copied=True) as inputs:
         if inputs.unconverted:
             names = some([each.name for each in inputs.unconverted])
             raise PublishError(

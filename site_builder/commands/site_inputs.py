@@ -43,13 +43,16 @@ class SiteInputs(NamedTuple):
 
 
 @contextmanager
-def as_roots(paths: Sequence[Path], settings: Settings, workshop: Path | None = None) -> Iterator[SiteInputs]:
+def as_roots(
+    paths: Sequence[Path], settings: Settings, workshop: Path | None = None, *, are_copied: bool = False
+) -> Iterator[SiteInputs]:
     """Without `paths`: the settings' root, and what their inputs name. No root of the user's is changed.
 
     Converted runs are kept in the cache. Those of an encrypted site are kept only in a temporary `workshop`.
+    Runs that `are_copied`, as to a results branch, need all their files. For a build, one file holds their attempts.
     """
     with scratch_folder() as scratch, ExitStack() as held:
-        converter = _Converter(paths, settings, workshop or scratch, held)
+        converter = _Converter(paths, settings, workshop or scratch, are_copied, held)
         if paths or not input_starts(settings):
             yield _from_paths(paths or [settings.root], scratch / "root", converter)
         else:
@@ -61,6 +64,7 @@ class _Converter:
     paths: Sequence[Path]
     settings: Settings
     workshop: Path
+    are_copied: bool
     held: ExitStack
     """Until the site is built, no other command may change the kept runs."""
 
@@ -85,8 +89,8 @@ class _Converter:
         if self.settings.site.encrypt:
             shutil.rmtree(folder / "kept", ignore_errors=True)
             folder = self.workshop
-        (folder / "kept").mkdir(exist_ok=True)
-        return KeptRuns(folder / "kept", converter_version())
+        (home := folder / "kept" / ("whole" if self.are_copied else "bundled")).mkdir(parents=True, exist_ok=True)
+        return KeptRuns(home, converter_version(), may_bundle=not self.are_copied)
 
 
 def input_starts(settings: Settings) -> dict[str, Path | None]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import orjson
 
 from evalpress import jsonio
-from evalpress.files import read_bytes
 from evalpress.format.rows import columns_of
 from evalpress.masking.environment import FROM_ENVIRONMENT
 from evalpress.store.snapshots import Listing, file_stamp
@@ -80,7 +79,7 @@ def _depends_on_secrets(job: SnapshotJob, key: str) -> bool:
     if not (built and job.masker) or any(each.kind == FROM_ENVIRONMENT for each in built.notes.findings):
         return True
     try:
-        files = (jsonio.loads(read_bytes(file)) for file in job.snapshot.json_files())
+        files = map(jsonio.loads, job.snapshot.json_texts())
         return any(job.masker.may_hold_variable(orjson.dumps(each)) for each in files)
     except (OSError, ValueError, TypeError):
         return True

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from evalpress import jsonio
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.git.git_program import PublishError
 from evalpress.git.repository import Tree
@@ -76,8 +77,8 @@ def heaviest_results(roots: Sequence[Path], site: SiteSettings) -> str:
     experiments, kinds = Counter[str](), Counter[str]()
     for attempt in Results(published_runs(open_results(*roots).snapshots, site.experiments)).attempts():
         for kind in site.artifacts:
-            if file := attempt.artifact_file(ARTIFACT_KINDS[kind]):
-                weight = os.path.getsize(file)
+            inline, file = attempt.record.get(ARTIFACT_KINDS[kind]), attempt.artifact_file(ARTIFACT_KINDS[kind])
+            if weight := len(jsonio.dumps(inline)) if inline else os.path.getsize(file) if file else 0:
                 experiments[attempt.experiment_id] += weight
                 kinds[kind] += weight
     if not kinds:

@@ -10,7 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from converter import convert
 from converter.pipeline.kept_runs import KeptRuns
+from evalpress import open_results
+from evalpress.format.layout import ARTIFACT_FILES
+from evalpress.store import bulk_writer
+from evalpress.store.bundles import BUNDLE_FILE
+from tests.converter.support import fixture_cases
 from tests.support import digests
 
 
@@ -31,7 +37,7 @@ def write_log(name, model="wren", day=1, passed=(True, False)):
 
 
 def kept_results(cache):
-    return {file: file.stat().st_ctime_ns for file in cache.glob("conversions/**/result.json")}
+    return {file: file.stat().st_ctime_ns for file in cache.glob(f"conversions/**/{BUNDLE_FILE}")}
 
 
 def assert_as_cold(run, *paths):
@@ -113,7 +119,57 @@ def test_two_commands_at_once_and_a_damaged_list_change_nothing(run, cache):
     write_log("exam.jsonl", day=2)
     both = [subprocess.Popen([sys.executable, "-m", "evalpress", "build", "logs", "-o", it]) for it in ("one", "two")]
     assert [each.wait() for each in both] == [0, 0]
-    (listed,) = cache.glob("conversions/*/kept/batches")
+    (listed,) = cache.glob("conversions/*/kept/*/batches")
     listed.write_bytes(listed.read_bytes()[:-20])
     assert_as_cold(run, "logs")
     assert digests(Path("one")) == digests(Path("two")) == digests(Path("cold"))
+
+
+@pytest.mark.parametrize("case", fixture_cases(), ids=lambda case: f"{case.parent.name}/{case.name}")
+def test_bundled_runs_hold_what_a_root_holds(case, tmp_path):
+    def contents(root):
+        return [
+            (each.folder, each.row, each.sources(), list(map(each.artifact, ARTIFACT_FILES)), record)
+            for snapshot in open_results(root).snapshots
+            for each in snapshot.iter_attempts()
+            for record in [[item for item in each.record.items() if item[0] not in (*ARTIFACT_FILES, "artifactBase")]]
+        ]
+
+    kept = KeptRuns(tmp_path, "", may_bundle=True)
+    assert not convert(case, "unused", kept=kept).errors + convert(case, "root").errors
+    assert contents(kept.root) == contents("root")
+
+
+def test_a_long_log_is_kept_in_one_file_and_gives_the_site_of_its_root(run, cache, monkeypatch):
+    monkeypatch.setattr(bulk_writer, "ATTEMPTS_BEFORE_A_POOL", 5)
+    write_log("quiz.jsonl", passed=[True, False] * 20)
+    run("build", "logs", "-o", "site")
+    assert sorted(file.name for file in cache.glob("conversions/*/kept/*/root/**/*") if file.is_file()) == [
+        "attempts",
+        "snapshot.json",
+    ]
+    run("convert", "logs", "-o", "root")
+    run("build", "root", "-o", "converted")
+    assert digests(Path("site")) == digests(Path("converted"))
+    locator = open_results("root").snapshots[0].attempts[7].locator
+    for source in ("logs", "root"):
+        run("build", source, "--attempt", locator, "-o", f"{source}.html")
+    assert Path("logs.html").read_bytes() == Path("root.html").read_bytes()
+
+
+def test_a_bundle_that_was_cut_short_is_converted_again(run, cache):
+    write_log("quiz.jsonl")
+    run("build", "logs", "-o", "site")
+    (bundle,) = kept_results(cache)
+    bundle.write_bytes(bundle.read_bytes().splitlines(keepends=True)[0])
+    assert_as_cold(run, "logs")
+
+
+def test_a_new_secret_is_masked_in_a_kept_run(run, monkeypatch):
+    secret = "made-up-Zq81xLk40pTv"
+    row = {"id": "q", "model": "wren", "output": f"said {secret}", "passed": True, "date": "2026-03-01"}
+    Path("logs/quiz.jsonl").write_text(json.dumps(row))
+    assert not json.loads(run("build", "logs", "-o", "site", "--json").stdout)["findings"]
+    monkeypatch.setenv("MADE_UP_API_KEY", secret)
+    assert json.loads(run("build", "logs", "-o", "site", "--json").stdout)["findings"]
+    assert_as_cold(run, "logs")
