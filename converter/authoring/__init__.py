@@ -17,11 +17,11 @@ from converter.authoring.events.event_log import EventLog, Transcript
 from converter.authoring.events.messages import add_calls, add_message
 from converter.authoring.events.question_and_answer import exchange, plain_message, say
 from converter.authoring.events.responses import exit_code
-from converter.authoring.excerpts import clipped, excerpt, shortened
+from converter.authoring.excerpts import clipped, excerpt, failed_tests_in, shortened
 from converter.authoring.ids import experiment_id, id_from_input, short_hash, steady_id
 from converter.authoring.options import Options
 from converter.authoring.periods import Period, timeline
-from converter.authoring.reasons import answer_reason
+from converter.authoring.reasons import answer_reason, failed_tests_reason, instructions_reason, quoted_names
 from converter.authoring.run import DeclaredSnapshot, Run
 from converter.authoring.run_settings import model_among, model_settings, public_settings, variant, with_digests
 from converter.authoring.scores import Score, fitting_weight, flattened, is_likeness, is_number, unquoted
@@ -109,12 +109,15 @@ __all__ = [
     "exchange",
     "exit_code",
     "experiment_id",
+    "failed_tests_in",
+    "failed_tests_reason",
     "first",
     "fitting_weight",
     "flattened",
     "frames",
     "fuller_usage",
     "id_from_input",
+    "instructions_reason",
     "integer",
     "is_count",
     "is_inside",
@@ -146,6 +149,7 @@ __all__ = [
     "present",
     "provider_usage",
     "public_settings",
+    "quoted_names",
     "read_log",
     "read_text",
     "say",

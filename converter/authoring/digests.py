@@ -68,7 +68,10 @@ def content_of(declared: Any, attempts: Iterable[int]) -> tuple[str, str]:
 
 def attempt_digest(pending: Pending) -> int:
     """Of what the input says, so that no option and no file name changes it."""
-    scores = [{name: getattr(score, name) for name in _SCORE_FIELDS} for score in pending.scores]
+    scores = [
+        {name: getattr(score, name) for name in _SCORE_FIELDS} | present(compared=score.compared)
+        for score in pending.scores
+    ]
     try:
         data = orjson.dumps((pending.record, scores, pending.artifacts), default=_plain, option=orjson.OPT_NON_STR_KEYS)
     except TypeError:

@@ -1,7 +1,24 @@
 """Parts of long texts. None is cut within a word, because masking would not recognise half a key."""
 
+import re
+
+from evalpress.terminal_codes import without_terminal_codes
+
 LOG_CHARACTERS = 200_000
 _EXCERPT_CHARACTERS = 2_000
+_FAILED_TEST = re.compile(
+    r"^[ \t]*+(?:FAILED (?P<pytest>[^\s(].*?)(?: - .*)?|(?:--- )?FAIL:? +(?P<others>\S.*?)(?: \([\d.]+s\))?"
+    r"|not ok \d+ (?:- )?(?P<tap>.+?)|test (?P<cargo>\S+) \.\.\. FAILED)\r?$",
+    re.MULTILINE,
+)
+_FAILURE_STARTS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (
+        r"^(?:=+ FAILURES =+|failures:\r?$|.{0,40} Failed Tests \d)",  # The reports of pytest, Cargo and Vitest.
+        r"^[ \t]*+(?:(?:--- )?FAIL\b|ERROR: \S+ \(|● |not ok \d|=+ ERRORS =+)",
+        r"^(?:Traceback \(most recent|.{0,200}(?:\bFAILED\b|[✕✗✘×] |\berror TS\d))",
+    )
+]
 
 
 def first_words(text: str, limit: int) -> str:
@@ -39,5 +56,15 @@ def clipped(text: str, limit: int = LOG_CHARACTERS) -> str:
 
 
 def excerpt(log: str) -> str | None:
-    """The last lines."""
-    return (log if len(log) <= _EXCERPT_CHARACTERS else _last_lines(log, _EXCERPT_CHARACTERS)).strip("\n") or None
+    """From where it reports its first failing test, and its last lines."""
+    plain = without_terminal_codes(log)
+    start = next((found.start() for pattern in _FAILURE_STARTS if (found := pattern.search(plain))), None)
+    if start is None:
+        return (log if len(log) <= _EXCERPT_CHARACTERS else _last_lines(log, _EXCERPT_CHARACTERS)).strip("\n") or None
+    return clipped(plain[start:], 2 * _EXCERPT_CHARACTERS).strip("\n")
+
+
+def failed_tests_in(log: str) -> list[str]:
+    """Their names, as the usual test runners print them."""
+    lines = _FAILED_TEST.finditer(without_terminal_codes(log))
+    return list(dict.fromkeys(shortened(line[line.lastgroup or 0].strip(), 200) for line in lines))

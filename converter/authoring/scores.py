@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from statistics import fmean
 from typing import Any, TypeGuard
 
-from evalpress.fields import Json
+from evalpress.fields import Fields, Json, mapping
 
 _LIKENESS = re.compile(r"(?<![a-z])(f1|(sacre)?bleu|rouge|chrf|meteor|bert_?score|similarity)", re.IGNORECASE)
 _WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
@@ -31,6 +31,8 @@ class Score:
     detail: str | None = None
     """The reason for the grade."""
     evidence: str | None = None
+    compared: tuple[Any, Any] | None = None
+    """The expected and the actual value, where they are not just the target and the answer."""
     group: str | None = None
     right_or_wrong: bool | None = None
     """Whether full marks pass and less fails. None: if it has `passed`, or the snapshot's values are all 0 or 1."""
@@ -89,6 +91,7 @@ def scores_of_record(record: dict[str, Any]) -> list[Score]:
             threshold=assertion.get("threshold"),
             detail=assertion.get("detail"),
             evidence=assertion.get("evidence"),
+            compared=_compared(mapping(assertion.get("evalpress"))),
             group=assertion.get("group"),
         )
         for assertion in map(dict, record.get("assertions", ()))
@@ -98,6 +101,10 @@ def scores_of_record(record: dict[str, Any]) -> list[Score]:
             direction = {"higher": True, "lower": False}.get(named.get("direction", ""))
             scores.append(Score(name, named.get("value"), higher_is_better=direction, is_fraction=False))
     return scores
+
+
+def _compared(extras: Fields) -> tuple[Any, Any] | None:
+    return (sides.get("expected"), sides.get("actual")) if (sides := mapping(extras.get("compared"))) else None
 
 
 def is_number(value: object) -> TypeGuard[float]:

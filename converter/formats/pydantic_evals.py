@@ -131,10 +131,14 @@ def _times(case: Fields) -> Json:
 
 def _scores(case: Fields) -> Iterator[Score]:
     for name, result in mapping(case.get("assertions")).items():
-        reason = result.get("reason")
+        reason, compared = result.get("reason"), None
         if not reason and mapping(result.get("source")).get("name") == "EqualsExpected":
-            reason = answer_reason(case.get("output"), case.get("expected_output"))
-        yield Score(name, result["value"], passed=result["value"] is True, detail=reason or _call_of(result))
+            expected, output = case.get("expected_output"), case.get("output")
+            reason = answer_reason(output, expected)
+            compared = (expected, output) if isinstance(expected, dict | list) else None
+        yield Score(
+            name, result["value"], passed=result["value"] is True, detail=reason or _call_of(result), compared=compared
+        )
     for name, result in (*mapping(case.get("scores")).items(), *mapping(case.get("labels")).items()):
         yield Score(name, result["value"], detail=result.get("reason"), right_or_wrong=False)
     for name, value in mapping(case.get("metrics")).items():

@@ -14,6 +14,7 @@ from converter.authoring import (
     episode_events,
     excerpt,
     experiment_id,
+    failed_tests_reason,
     first,
     flattened,
     integer,
@@ -213,7 +214,8 @@ def _scores(row: Fields, failure: str | None, test_log: str) -> list[Score]:
     statuses = mapping(row.get("parser_results")).items()
     tests = [Score(name, passed=text(status).strip().lower() == "passed", group="Tests") for name, status in statuses]
     count = f"{sum(bool(test.passed) for test in tests):,} of {len(tests):,} tests passed." if tests else None
-    detail = " ".join(filter(None, (count, failure))) or None
+    failed = failed_tests_reason(test.name for test in tests if not test.passed)
+    detail = " ".join(filter(None, (count, failed, failure))) or None
     resolved = Score("resolved", passed=bool(row["is_resolved"]), detail=detail, evidence=excerpt(test_log))
     return [resolved, *tests]
 

@@ -146,6 +146,8 @@ class Location(Record):
 class AssertionExtras(Record):
     score_not_measured: bool | None = None
     """The format needs a number, so `score` is 0; figures leave it out."""
+    compared: dict[Literal["expected", "actual"], Any] | None = None
+    """The two values, which the site shows side by side."""
 
 
 class Assertion(Record):

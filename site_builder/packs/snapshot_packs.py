@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from evalpress.browser_json import to_json
 from evalpress.errors import CorruptFileError, RecordError
-from evalpress.fields import mapping
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.format.rows import Row, row_of, with_answer, with_question
 from evalpress.jsonio import well_formed
@@ -23,12 +22,11 @@ from site_builder.interfaces import Cache, SiteFiles
 from site_builder.packs.artifact_packs import ArtifactPacker, Reference
 from site_builder.packs.large_values import LARGE, cut_large_values
 from site_builder.packs.pack_store import PackSeries, PackStore
-from site_builder.packs.prose.maths import render_maths
+from site_builder.packs.prose.case import case_of
 from site_builder.packs.row_packs import Listed, ListPack, add_list_packs, listed_of, natural_key
 
 _PACK_JSON_SIZE = 120_000
 _MAX_LINKED_TRIES = 50
-_LONGEST_TYPESET = 8_000
 _ALL_KINDS = tuple(ARTIFACT_KINDS.values())
 _UNPUBLISHED_FIELDS = frozenset({*_ALL_KINDS, "artifactBase", "rawTranscript"})
 
@@ -55,8 +53,8 @@ class PackedAttempt(NamedTuple):
     record: bytes
     artifacts: dict[str, Reference]
     is_carried: bool
-    maths: dict[str, str]
-    """Its question, target and answer as HTML, where they hold maths."""
+    case: dict[str, Any]
+    """What its page shows above the tabs, besides the record."""
     review: dict[str, Any] | None
     """Masked."""
     listed: Listed
@@ -229,7 +227,9 @@ def _packed_attempt(
     events = _published_events(attempt, kinds, artifacts, redactor, packer)
     row = with_answer(with_question(row, events), events)
     listed = listed_of(record, events, review["tags"] if review else ())
-    return PackedAttempt(row, attempt.folder, json, artifacts, is_carried, _maths_of_case(record), review, listed)
+    return PackedAttempt(
+        row, attempt.folder, json, artifacts, is_carried, case_of(record, row.outcome, events), review, listed
+    )
 
 
 def _published_events(
@@ -246,27 +246,15 @@ def _published_events(
         return None
 
 
-def _maths_of_case(record: Mapping[str, Any]) -> dict[str, str]:
-    extras = mapping(record.get("evalpress"))
-    maths = {}
-    for key in ("input", "target", "answer") if extras else ():
-        text = extras.get(key)
-        if type(text) is str and len(text) <= _LONGEST_TYPESET and (html := render_maths(text)):
-            maths[key] = html
-    return maths
-
-
 def _entry_jsons(entries: list[PackedAttempt]) -> Iterator[bytes]:
     """Each is `[record, what the site adds]`."""
     for _, group in groupby(entries, key=lambda entry: entry.row.id):
         tries = list(group)
         links = [(entry.row.attempt, entry.row.outcome, entry.row.locator) for entry in tries[:_MAX_LINKED_TRIES]]
         for entry in tries:
-            added: dict[str, Any] = {"artifacts": entry.artifacts}
+            added: dict[str, Any] = {"artifacts": entry.artifacts, **entry.case}
             if len(tries) > 1:
                 added["tries"] = links
-            if entry.maths:
-                added["maths"] = entry.maths
             if entry.review:
                 added["review"] = entry.review
             if entry.is_carried:

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.chromium import find_chromium, launch_chromium, serving
-from evalpress import open_results
+from evalpress import compute_locator, open_results
 from evalpress.settings import load_settings
 from site_builder import build_site
-from tests.support import PROJECT
+from tests.support import PROJECT, day, write_run
 
 SAMPLES = PROJECT / "sample_results"
 expect.set_options(timeout=15_000)
@@ -76,6 +76,17 @@ def visit(page, tmp_path):
         return site
 
     return build_and_open
+
+
+@pytest.fixture
+def show(visit, tmp_path):
+    """Writes one failed attempt with these fields, and opens it."""
+
+    def write_and_open(query="", **fields):
+        write_run(tmp_path / "root", "e", {"a": {"verdict": "failed", **fields}})
+        visit(f"#/attempt/{compute_locator('e', day(1), 'a', 0)}?{query}")
+
+    return write_and_open
 
 
 @pytest.fixture

@@ -3,22 +3,10 @@
 import json
 from base64 import b64encode
 
-import pytest
 from playwright.sync_api import expect
 
 from evalpress import compute_locator
 from tests.support import day, write_run
-
-LINK = f"#/attempt/{compute_locator('e', day(1), 'a', 0)}"
-
-
-@pytest.fixture
-def show(visit, tmp_path):
-    def write_and_open(query="", **fields):
-        write_run(tmp_path / "root", "e", {"a": {"verdict": "failed", **fields}})
-        visit(f"{LINK}?{query}")
-
-    return write_and_open
 
 
 def call(name, output, call_id="c"):
@@ -180,7 +168,7 @@ def test_another_producers_wrong_types_and_damaged_files_do_not_break_the_view(p
         '[{"type": "message", "text": NaN}, {}, {"type": "action.result", "output": "\\ud83d"}]'
     )
     (folder / "trace.json").write_text("[{")
-    visit(LINK)
+    visit(f"#/attempt/{compute_locator('e', day(1), 'a', 0)}")
     expect(page.locator(".event")).to_have_count(3)
     page.get_by_role("link", name="Trace").click()
     expect(page.locator(".tab")).to_contain_text("damaged")

@@ -11,6 +11,8 @@ from converter.authoring import (
     Source,
     amount,
     excerpt,
+    failed_tests_in,
+    failed_tests_reason,
     integer,
     log_events,
     mapping,
@@ -92,9 +94,13 @@ class Eval:
             detail = f"Only the eval's summary was kept: {counts}."
         else:
             detail = "The eval's tests and scripts passed." if passed else "A test or a script of the eval failed."
+        failed = {} if passed else {name: failed_tests_in(log) for name, log in logs.items()}
+        detail = failed_tests_reason(test for tests in failed.values() for test in tests) or detail
         if not passed and (reason := self.classification.get("failureReason")):
             detail = f"{detail} {reason}"
-        evidence = "\n\n".join(f"{name}:\n{excerpt(log)}" for name, log in logs.items())
+        evidence = "\n\n".join(
+            f"{name}:\n{excerpt(logs[name])}" for name in sorted(logs, key=lambda name: not failed.get(name))
+        )
         return Score("eval", passed=passed, detail=detail, evidence=evidence or None)
 
     def _metadata(self, result: Fields) -> Json:

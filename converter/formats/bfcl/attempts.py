@@ -1,6 +1,6 @@
 """A result row as an attempt. Only a failure's row in the score file has the question and the right answer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from converter.authoring import (
@@ -8,12 +8,10 @@ from converter.authoring import (
     EventLog,
     Fields,
     Json,
-    Score,
     add_message,
     amount,
     as_text,
     decoded,
-    first,
     make_usage,
     mapping,
     mappings,
@@ -21,6 +19,7 @@ from converter.authoring import (
     present,
     text,
 )
+from converter.formats.bfcl.failures import accuracy_of, error_type, leaves
 
 _FAILED_REQUEST = "Error during inference"
 
@@ -44,33 +43,20 @@ def write_attempt(snapshot: DeclaredSnapshot, category: str, row: Json, failure:
             "answer": None if error or "inference_log" in row else result,
             "metadata": present(
                 category=category,
-                error_type=first({**mapping(failure.get("error")), **failure}, "error_type") if is_scored else None,
+                error_type=error_type(failure) if is_scored else None,
                 functions=prompt.get("function"),
                 involved_classes=prompt.get("involved_classes"),
             ),
         },
     }
-    scores = [Score("accuracy", not failure, detail=_reason(failure.get("error")))] if is_scored and not error else []
+    scores = [accuracy_of(failure)] if is_scored and not error else []
     snapshot.write_attempt(record, scores=scores, events=events)
     return record["verdict"]
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    """A multi-turn row has lists by turn and step."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _leaves(item)
-    elif value is not None:
-        yield value
-
-
 def _sum(value: Any) -> float | None:
-    amounts = [each for each in map(amount, _leaves(value)) if each is not None]
+    amounts = [each for each in map(amount, leaves(value)) if each is not None]
     return sum(amounts) if amounts else None
-
-
-def _reason(error: Any) -> str | None:
-    return "\n".join(as_text(mapping(part).get("error_message", part)) for part in _leaves(error)) or None
 
 
 def _events(row: Fields, prompt: Fields, error: str | None) -> list[Json]:
@@ -83,9 +69,9 @@ def _events(row: Fields, prompt: Fields, error: str | None) -> list[Json]:
             _add_step(log, mappings(step))
     if turns:
         return log.events
-    for message in mappings(list(_leaves(prompt.get("question")))):
+    for message in mappings(list(leaves(prompt.get("question")))):
         add_message(log, message)
-    for thought in _leaves(row.get("reasoning_content")):
+    for thought in leaves(row.get("reasoning_content")):
         log.thinking(as_text(thought))
     if error:
         log.error(error)
@@ -102,7 +88,7 @@ def _add_step(log: EventLog, entries: Iterable[Fields]) -> None:
             _add_output(log, content)
         elif role == "handler_log" and log.unanswered() is None:
             # A prompted model writes its calls as text. These are the ones that BFCL made of it, and ran.
-            for call in map(as_text, _leaves(entry.get("model_response_decoded"))):
+            for call in map(as_text, leaves(entry.get("model_response_decoded"))):
                 log.call(None, call.partition("(")[0], {"call": call})
         elif role == "tool":
             log.result(log.unanswered(), content, "failed" if "error" in mapping(decoded(content)) else "completed")
@@ -110,7 +96,7 @@ def _add_step(log: EventLog, entries: Iterable[Fields]) -> None:
 
 def _add_output(log: EventLog, output: Any) -> None:
     """Text, or native calls as `{function: arguments}`."""
-    for part in _leaves(output):
+    for part in leaves(output):
         if isinstance(part, dict) and len(part) == 1:
             ((name, arguments),) = part.items()
             log.call(None, name, decoded(arguments))

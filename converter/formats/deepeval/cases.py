@@ -73,6 +73,9 @@ def write_case(run: Run, snapshot: DeclaredSnapshot, eval_id: str, case: Json, f
     errors = [f"{metric['name']}: {metric['error']}" for metric in metrics if metric.get("error")]
     errors += [f"{span.get('name')}: {span['error']}" for span in spans_of(case) if span.get("error")]
     scores = [_score(metric, falling) for metric in metrics if not metric.get("error")]
+    for score in scores:
+        if case.get("expectedTools") and score.name == "Tool Correctness":
+            score.compared = _calls(case["expectedTools"]), _calls(case.get("toolsCalled"))
     has_failed = any(score.passed is False and score.gate for score in scores)
     verdict = {True: "passed", False: "failed", None: None}[case.get("success")]
     labels = {name: case[name] for name in _LABELS if case.get(name)} | ({"flaky": True} if case.get("flaky") else {})
@@ -89,6 +92,10 @@ def write_case(run: Run, snapshot: DeclaredSnapshot, eval_id: str, case: Json, f
         },
     }
     snapshot.write_attempt(record, scores=scores, events=_events(case), trace=trace_of(run, case))
+
+
+def _calls(tools: object) -> list[Json]:
+    return [{tool["name"]: first(tool, "inputParameters", "input_parameters") or {}} for tool in mappings(tools)]
 
 
 def _target(case: Fields) -> Any:

@@ -16,6 +16,7 @@ from converter.authoring import (
     exchange,
     first,
     id_from_input,
+    instructions_reason,
     is_likeness,
     make_usage,
     mapping,
@@ -89,13 +90,16 @@ def _write_sample(
     if question is None:
         question, attempt = divmod(row["index"], snapshot.experiment.get("runs", 1))
     values, main = mapping(score.get("value")), score.get("main_score_name")
-    reason = text(score.get("explanation")) or (answer_reason(answer, target) if target else None)
+    metadata = {**mapping(row.get("metadata")), **mapping(sample.get("sample_metadata")), **labels}
+    compared = (
+        answer_reason(answer, target) if target else instructions_reason(metadata, values.get("inst_level_strict"))
+    )
+    reason = "\n\n".join(filter(None, (compared, text(score.get("explanation"))))) or None
     names = sorted(values, key=lambda name: name != main)
     scores = [_score(name, values[name], reason if name == names[0] else None, name in binary) for name in names]
     if not values and (status := text(score.get("status"))) not in ("", "success") and not spent.get("error"):
         cause = text(mapping(score.get("judge_summary")).get("error"))
         spent = spent | {"error": f"It could not be scored ({status})" + (f": {cause}" if cause else ".")}
-    metadata = {**mapping(row.get("metadata")), **mapping(sample.get("sample_metadata")), **labels}
     shown = {"target": target, "answer": answer, "metadata": metadata | present(score=score.get("metadata") or None)}
     messages = list(mappings(row.get("messages")))
     is_answered = any(message.get("role") == "assistant" for message in messages)

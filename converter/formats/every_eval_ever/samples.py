@@ -92,8 +92,15 @@ def _write(snapshot: DeclaredSnapshot, key: _Key, row: Json, grades: list[_Grade
     if own:
         record["assertions"] = own.get("assertions")
         record["evalpress"]["scores"] = own.get("scores")
-    scores = [] if error or own else [_score(grade, answer_reason(answer, target), grades[0]) for grade in grades]
+    reason = answer_reason(answer, _choice_at(target, answer, _listed(case.get("choices"))))
+    scores = [] if error or own else [_score(grade, reason, grades[0]) for grade in grades]
     snapshot.write_attempt(record, scores=scores, key=key[1] or None, events=_events(row))
+
+
+def _choice_at(target: Any, answer: Any, choices: list[Any]) -> Any:
+    """Converted from lm-eval, the answer is a choice's text, and the target is its place."""
+    by_place = {str(at): choice for at, choice in enumerate(choices)}
+    return by_place.get(as_text(target), target) if answer in choices and target not in choices else target
 
 
 def _score(grade: _Grade, reason: str | None, leading: _Grade) -> Score:

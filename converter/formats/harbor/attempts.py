@@ -15,6 +15,8 @@ from converter.authoring import (
     amount,
     clipped,
     excerpt,
+    failed_tests_in,
+    failed_tests_reason,
     log_events,
     make_usage,
     mapping,
@@ -104,11 +106,13 @@ def _exception_events(trial: Trial) -> Iterator[Json]:
 def _scores(trial: Trial, evidence: _Evidence, errors: list[str], is_fraction: bool) -> list[Score]:
     scores = [Score(name, value) for name, value in trial.rewards.items()]
     headline = scores[0]
-    failed = sum(test.passed is False for test in evidence.tests)
+    failed = [test.name for test in evidence.tests if test.passed is False]
     reasons = [f"The verifier gave {number(headline.value)}."]
-    reasons += [f"{failed:,} of {len(evidence.tests):,} tests failed."] if failed else []
+    reasons += [f"{len(failed):,} of {len(evidence.tests):,} tests failed."] if failed else []
+    reasons += [failed_tests_reason(failed or failed_tests_in(evidence.verifier_log))] if headline.value != 1 else []
+    reasons += ["Its log was not kept."] if headline.value == 0 and not (evidence.verifier_log or failed) else []
     reasons += [f"It was graded after {error}" for error in errors]
-    headline.detail, headline.evidence = " ".join(reasons), excerpt(evidence.verifier_log)
+    headline.detail, headline.evidence = " ".join(filter(None, reasons)), excerpt(evidence.verifier_log)
     if headline.name == "reward":
         headline.right_or_wrong = headline.is_fraction = is_fraction
         headline.higher_is_better = True

@@ -14,6 +14,7 @@ from converter.authoring import (
     present,
 )
 from converter.formats.helm.attempt_keys import InstanceKey
+from converter.formats.helm.extracted import extracted
 from converter.formats.helm.stat_values import Grading, Values
 from converter.transcripts import parse_messages
 
@@ -26,6 +27,8 @@ def write_instance(
     references = instance.get("references") or []
     correct = [_text(reference["output"]) for reference in references if "correct" in reference.get("tags", ())]
     answer = _answer(states, references, values)
+    if isinstance(answer, str):
+        answer = extracted(grading.main, answer)
     errors = [_failure(result) for result in results if not result.get("success", True)]
     # A cached result has the time of the original request, which may be long before this run.
     starts = [
@@ -50,7 +53,12 @@ def write_instance(
             "metadata": _metadata(instance, states) or None,
         },
     }
-    reason = " ".join(filter(None, [*errors[:1], answer_reason(answer, correct)])) or None
+    reason = (
+        " ".join(
+            filter(None, [*errors[:1], answer_reason(answer, [extracted(grading.main, each) for each in correct])])
+        )
+        or None
+    )
     events = [event for state in states for event in _events(state)]
     snapshot.write_attempt(record, scores=grading.scores(values, reason), events=events)
 

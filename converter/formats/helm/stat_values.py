@@ -49,21 +49,21 @@ class Grading:
         likenesses = [] if main_metrics else ["f1_score"]
         self.headlines = [*OWN_METRICS, *main_metrics, *likenesses, *_MATCHES, *grades]
         """The first that a run has is its main metric."""
-        self._main = next((name for name in self.headlines if name in grades), None)
+        self.main = next((name for name in self.headlines if name in grades), None)
 
     def scores(self, values: Values, reason: str | None) -> list[Score]:
         names = sorted(
-            (name for name in values if not _BOOKKEEPING.fullmatch(name)), key=lambda name: name != self._main
+            (name for name in values if not _BOOKKEEPING.fullmatch(name)), key=lambda name: name != self.main
         )
         return [
             Score(
                 name,
                 values[name],
-                detail=reason if name == self._main else None,
+                detail=reason if name == self.main else None,
                 right_or_wrong=self._is_right_or_wrong(name),
                 higher_is_better=False if _LOWER_IS_BETTER.search(name) else name in JURY_RATINGS or None,
                 is_fraction=False if name in _NOT_GRADES or name in JURY_RATINGS else None,
-                gate=name == self._main and self._is_right_or_wrong(name),
+                gate=name == self.main and self._is_right_or_wrong(name),
             )
             for name in names
         ]

@@ -7,6 +7,8 @@ from converter.formats.inspect.sample_ids import FORMER_ID
 from converter.formats.inspect.scorers import ScorerRules, answer_of, scores_of
 from converter.formats.inspect.timeline import Timeline
 
+_CANCELLED = "The run was cancelled while this sample ran.\n"
+
 
 def write_sample(snapshot: DeclaredSnapshot, sample: Json, grading: ScorerRules) -> None:
     timeline = Timeline(sample)
@@ -33,7 +35,8 @@ def write_sample(snapshot: DeclaredSnapshot, sample: Json, grading: ScorerRules)
         scores[0].detail = "\n\n".join(filter(None, [scores[0].detail, stop]))
     if error := sample.get("error"):
         if not (grading.counts_errors and any(score.value is not None for score in scores)):
-            record |= {"verdict": "errored", "error": error["message"]}
+            cause = _CANCELLED if str(error["message"]).startswith("CancelledError") else ""
+            record |= {"verdict": "errored", "error": f"{cause}{error['message']}"}
         events.append({"type": "error", "message": error.get("traceback") or error["message"]})
     elif not scores:
         record["skipReason"] = "The sample was not scored."

@@ -14,6 +14,7 @@ from converter.authoring import (
     decoded,
     exchange,
     id_from_input,
+    instructions_reason,
     is_likeness,
     is_number,
     mapping,
@@ -154,9 +155,14 @@ def _extracted(row: Json) -> list[Any]:
 
 def _reason(row: Json, target: Any) -> str | None:
     """A metric may normalise the likelihoods, so the likeliest choice is not always its answer."""
-    if mapping(row["doc"].get("specific")).get("extracted_predictions") == []:
-        return f"No answer was found in the response. {answer_reason(None, target) or ''}".strip()
-    return answer_reason(_answer(row), target) if _likeliest(row) is None else None
+    specific = mapping(row["doc"].get("specific"))
+    if specific.get("extracted_predictions") == []:
+        return answer_reason("", target)
+    if _likeliest(row) is not None:
+        said = f'The likeliest choice is "{_answer(row)}". {answer_reason(None, target) or ""}'.strip()
+        return None if _answer(row) == target else said
+    followed = row["metric"].get("inst_level_strict_acc")
+    return instructions_reason(specific, followed) or answer_reason(_answer(row), target)
 
 
 def _likeliest(row: Json) -> int | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from converter.authoring import Json, as_text, decoded, number, plain_message, unquoted
+from converter.authoring import Json, as_text, decoded, instructions_reason, mapping, number, plain_message, unquoted
 from converter.formats.lm_eval.write_out import is_written_out, written_metrics, written_requests
 from converter.transcripts import parse_messages
 
@@ -47,7 +47,8 @@ def exchange_of(row: Json, config: Json) -> Exchange:
         events += [
             plain_message("assistant", as_text(text)) for text in (outputs if isinstance(outputs, list) else [outputs])
         ]
-    return Exchange(events, _listed(target), _only(row.get("filtered_resps")))
+    reason = instructions_reason(mapping(row.get("doc")), row.get("inst_level_strict_acc"))
+    return Exchange(events, _listed(target), _only(row.get("filtered_resps")), reason=reason)
 
 
 def _written_out(row: Json) -> Exchange:

@@ -13,6 +13,7 @@ from converter.formats.lm_eval.write_out import is_written_out, written_metrics
 
 Rows = Callable[[], Iterable[Json]]
 _NO_FILTER = "none"
+_NO_MATCH = "[invalid]"
 _BEST_OF_SEVERAL = re.compile(r"pass(?:@|_at_)(?!1\b)\d+")
 _ROW_FIELDS = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
@@ -126,7 +127,8 @@ def _score(grade: _Grade, task: Task, exchange: Exchange, right_or_wrong: list[s
 
 
 def _reason(grade: _Grade, exchange: Exchange) -> str:
-    compared = exchange.reason or answer_reason(exchange.answer_for(grade.metric, grade.answer), exchange.target)
+    answer = exchange.answer_for(grade.metric, grade.answer)
+    compared = exchange.reason or answer_reason("" if answer == _NO_MATCH else answer, exchange.target)
     return compared or f"The task's own check found the output {'right' if grade.value else 'wrong'}."
 
 

@@ -11,6 +11,7 @@ from converter.authoring import (
     Run,
     Score,
     clipped,
+    failed_tests_reason,
     log_events,
     mapping,
     plural,
@@ -149,7 +150,11 @@ class _Instance:
             for kind, (good, bad) in self._tests().items()
             if kind in _DECIDING_TESTS
         ]
-        return " ".join(counts) or f"The results {'list' if verdict == 'passed' else 'do not list'} it as resolved."
+        failed = (test for kind, (_, bad) in self._tests().items() if kind in _DECIDING_TESTS for test in bad)
+        return (
+            " ".join([*counts, failed_tests_reason(failed)]).strip()
+            or f"The results {'list' if verdict == 'passed' else 'do not list'} it as resolved."
+        )
 
     def scores(self, record: Fields) -> Iterator[Score]:
         if record.get("verdict") not in ("passed", "failed"):

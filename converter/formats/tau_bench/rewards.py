@@ -6,6 +6,7 @@ from math import comb, sqrt
 from statistics import fmean, stdev
 
 from converter.authoring import DeclaredSnapshot, Json, Run, Score, is_number, present, some
+from converter.formats.tau_bench.actions import difference
 
 _TOLERANCE = 1e-6
 _LARGEST_K = 16
@@ -15,11 +16,18 @@ def is_success(reward: float) -> bool:
     return abs(reward - 1) <= _TOLERANCE
 
 
-def reward_score(reward: float, reason: str | None) -> Score:
+def reward_score(reward: float, reason: str, calls: tuple[list[Json], list[Json]] | None) -> Score:
+    """`calls` are the changes that were expected, and those that were made."""
     if not is_number(reward):
         raise ValueError("a reward is not a number")
     passed = is_success(reward)
-    return Score("reward", reward, passed=passed, detail=None if passed else reason, higher_is_better=True)
+    if passed:
+        return Score("reward", reward, passed=True, higher_is_better=True)
+    unlike = difference(*calls) if calls else ""
+    detail = " ".join(filter(None, (reason or "The file does not say which check failed.", unlike)))
+    return Score(
+        "reward", reward, passed=False, detail=detail, compared=calls if unlike else None, higher_is_better=True
+    )
 
 
 class Rewards:

@@ -5,6 +5,7 @@ import re
 from converter.authoring import (
     DeclaredSnapshot,
     EventLog,
+    Fields,
     Json,
     Run,
     Score,
@@ -15,8 +16,10 @@ from converter.authoring import (
     mapping,
     mappings,
     present,
+    quoted_names,
     undated,
 )
+from converter.formats.tau_bench.actions import changes_made, expected_changes
 from converter.formats.tau_bench.rewards import Rewards, reward_score, warn_of_doubles
 
 _FILE_NAME = re.compile(
@@ -25,10 +28,7 @@ _FILE_NAME = re.compile(
 )
 _DOMAIN = re.compile(r"[-_. ]*(?<![a-z])(airline|retail)(?![a-z])")
 _POLICY = re.compile(r"# (airline|retail) agent policy", re.IGNORECASE)
-_CHECKS = {
-    "r_actions": "The database does not end as the expected actions would leave it.",
-    "r_outputs": "The agent did not tell the customer all that was expected.",
-}
+_CHECKS = ("r_actions", "r_outputs")
 
 
 def convert(source: Source, run: Run) -> None:
@@ -63,6 +63,19 @@ def _name(snapshot: DeclaredSnapshot, source: Source, benchmark: str) -> None:
     snapshot.experiment = {"flags": {"temperature": float(match["temperature"])}}
 
 
+def _reward(trial: Json, task: Fields, checks: Fields) -> Score:
+    """For a task with outputs, the harness's record of them replaces that of the database, which still counts."""
+    calls = expected_changes(task.get("actions")), changes_made(mappings(trial["traj"]))
+    if not mapping(trial["info"]).get("reward_info"):
+        return reward_score(trial["reward"], "The agent ran out of steps.", calls)
+    if checks.get("r_outputs") == 0:
+        untold = [output for output, is_told in mapping(checks.get("outputs")).items() if not is_told]
+        what = quoted_names(untold) or "all that was expected"
+        return reward_score(trial["reward"], f"The agent did not tell the customer {what}.", calls)
+    reason = "The database does not end as the expected actions would leave it." if checks else ""
+    return reward_score(trial["reward"], reason, calls)
+
+
 def _write(snapshot: DeclaredSnapshot, trial: Json) -> None:
     info = mapping(trial["info"])
     task, checks = mapping(info.get("task")), mapping(mapping(info.get("reward_info")).get("info"))
@@ -83,9 +96,7 @@ def _write(snapshot: DeclaredSnapshot, trial: Json) -> None:
     if "error" in info:
         record["error"] = "\n\n".join(filter(None, (info["error"], info.get("traceback")))) or "The trial crashed."
     else:
-        faults = " ".join(reason for name, reason in _CHECKS.items() if checks.get(name) == 0)
-        reason = faults or (None if info.get("reward_info") else "The agent ran out of steps.")
-        scores = [reward_score(trial["reward"], reason)]
+        scores = [_reward(trial, task, checks)]
         scores += [Score(name, checks[name], gate=False) for name in _CHECKS if name in checks]
     key = as_text(trial["trial"]) if "trial" in trial else None
     snapshot.write_attempt(record, scores=scores, key=key, events=log.events)

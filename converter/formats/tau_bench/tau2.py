@@ -24,10 +24,17 @@ from converter.authoring import (
     text,
     total_usage,
 )
+from converter.formats.tau_bench.actions import changes_made, expected_changes
 from converter.formats.tau_bench.rewards import Rewards, reward_score, warn_of_doubles
 
 _LIMITS = ("max_steps", "max_errors", "retrieval_config", "retrieval_config_kwargs", "speech_complexity")
 _PLAIN_ENDS = ("user_stop", "agent_stop")
+_UNMET = {
+    "ACTION": "An expected call is missing: ",
+    "ENV_ASSERTION": "This does not hold at the end: ",
+    "COMMUNICATE": "The agent did not tell the customer: ",
+    "NL_ASSERTION": "The judge found this unmet: ",
+}
 
 
 def convert(source: Source, simulation_files: list[Source], run: Run) -> None:
@@ -104,11 +111,21 @@ def _write(snapshot: DeclaredSnapshot, simulation: Json, task: Fields) -> None:
         info = mapping(simulation.get("info"))
         record["error"] = "\n\n".join(filter(None, (info.get("error"), info.get("error_traceback")))) or end
     elif result:
-        parts = mapping(result.get("reward_breakdown"))
-        unmet = ", ".join(name for name, value in parts.items() if value < 1)
-        reason = (unmet and f"These checks failed: {unmet}.") if end in _PLAIN_ENDS else f"It ended early, with {end}."
-        scores = [reward_score(result["reward"], reason or None), *_checks(result)]
+        checks = list(_checks(result))
+        unmet = _unmet(result, checks)
+        reason = "\n".join(unmet.values()) if end in _PLAIN_ENDS else f"It ended early, with {end}."
+        calls = expected_changes(criteria.get("actions")), changes_made(messages)
+        is_about_calls = not unmet or not unmet.keys() <= {"COMMUNICATE", "NL_ASSERTION"}
+        scores = [reward_score(result["reward"], reason, calls if is_about_calls else None), *checks]
     snapshot.write_attempt(record, scores=scores, key=simulation.get("id"), events=_events(messages))
+
+
+def _unmet(result: Fields, checks: list[Score]) -> dict[str, str]:
+    """Why each kind of check that counts failed. Early versions do not break the reward down."""
+    details = {check.name: check.detail for check in checks if not check.passed}
+    parts, basis = mapping(result.get("reward_breakdown")), result.get("reward_basis") or details
+    kinds = [kind for kind, value in parts.items() if value < 1] or [kind for kind in details if kind in basis]
+    return {kind: _UNMET.get(kind, "") + (details.get(kind) or f"The check {kind} failed.") for kind in kinds}
 
 
 def _instructions(instructions: object) -> str:

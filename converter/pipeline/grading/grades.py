@@ -76,6 +76,8 @@ class Grader:
             _keep_by_name(record["evalpress"].setdefault("scores", {}), score)
         if not is_fraction and passes is None:
             return
+        is_told = passes is not False or (is_fraction and score.detail)
+        shortfall = None if is_told else _shortfall(score, amount, threshold)
         # A judged score on another scale keeps its number above; its assertion holds only the judgement.
         assertion: dict[str, Any] = {
             "name": score.name if is_fraction or score.value is None else f"{score.name} passes",
@@ -83,10 +85,12 @@ class Grader:
             "score": amount if is_fraction else int(bool(passes)),
             "passed": passes is not False,
             "threshold": threshold if is_fraction else None,
-            "detail": score.detail or (_shortfall(score, amount, threshold) if passes is False else None),
+            "detail": "\n".join(filter(None, (shortfall, score.detail))) or None,
             "evidence": score.evidence,
             "group": score.group,
         }
+        if score.compared and passes is False:
+            assertion["evalpress"] = {"compared": dict(zip(("expected", "actual"), score.compared, strict=True))}
         record.setdefault("assertions", []).append(assertion)
 
 

@@ -1,9 +1,9 @@
 // How each kind of event looks in a transcript.
 
-import { button, el, filled, lazyDetails } from "../base/dom.js";
+import { el, lazyDetails } from "../base/dom.js";
 import { asText, cutOf, listOf, objectOf, oneLine, wholeText } from "../data/values.js";
 import { loadFailure } from "../widgets/messages.js";
-import { fitsLines, renderedBlock, textBlock, valueBlock } from "../widgets/text_block.js";
+import { foldedProse, renderedBlock, textBlock, valueBlock } from "../widgets/text_block.js";
 import { verdictLabel } from "../widgets/verdicts.js";
 
 /** @import { Child, Json } from "../base/types.js" */
@@ -67,15 +67,7 @@ export function turnBody(turn, style) {
 /** @param {Turn} turn @param {TurnStyle} style */
 function proseBlock({ event, html }, { find, isRaw, isForcedOpen }) {
   if (!html || isRaw) return textBlock(event.text, { lines: MESSAGE_LINES, find, isCode: Boolean(html) });
-  const prose = renderedBlock(html);
-  if (isForcedOpen || fitsLines(asText(event.text), MESSAGE_LINES)) return prose;
-  const unclip = () => {
-    prose.classList.remove("clipped");
-    prose.focus({ preventScroll: true });
-    gap.remove();
-  };
-  const gap = el("div", "gap", button("Show all", unclip, { class: "link" }));
-  return el("div", {}, filled(prose, { class: "prose as-written clipped", tabindex: -1 }, []), gap);
+  return isForcedOpen ? renderedBlock(html) : foldedProse(html, asText(event.text), { lines: MESSAGE_LINES });
 }
 
 /** What tells a call from the others in one line. @param {Json} input */

@@ -31,6 +31,7 @@ async function assertionEvidence(attempt, assertion) {
   return [
     `### ${oneLine(assertion.name)} (${oneLine(assertion.severity)}, score ${oneLine(assertion.score)})`,
     assertion.detail && fenced(assertion.detail),
+    assertion.evalpress?.compared && `Compared:\n${fenced(assertion.evalpress.compared)}`,
     assertion.evidence && `Evidence:\n${fenced(assertion.evidence)}`,
     assertion.loc && `At ${asText(assertion.loc.file)}:${line}${code ? `\n${fenced(code)}` : ""}`,
   ];

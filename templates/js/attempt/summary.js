@@ -6,13 +6,21 @@ import { assertionsOf, sourceIndexOf } from "../data/attempts.js";
 import { asText, oneLine } from "../data/values.js";
 import { urlState } from "../navigation/url_state.js";
 import { returnToTarget } from "../widgets/lazy_blocks.js";
-import { renderedBlock, textBlock } from "../widgets/text_block.js";
+import { foldedProse, textBlock } from "../widgets/text_block.js";
 import { outcomeSymbol } from "../widgets/verdicts.js";
+import { differenceTable } from "./difference_table.js";
+import { compactText, structureOf } from "./differences.js";
 
 /** @import { Attempt, Json } from "../base/types.js" */
 /** @import { UrlState } from "../navigation/url_state.js" */
 
 const MOST_ASSERTIONS_UNFOLDED = 4;
+const CASE_LINES = 4;
+// From the most telling kind of line to the least. A colour code may stand before one.
+const FAILING_TEST = [
+  /^E {2,}\S|Assertion(?:Failed)?Error|panicked at/m,
+  /(?:\b|\dm)FAIL(?:ED)?\b|^\s*(?:[✕✗✘×●]|not ok) /m,
+];
 
 /** The assertion that decided a failure, chosen as `row_of` in Python chooses it. @param {Attempt} attempt */
 function decidingAssertion(attempt) {
@@ -33,19 +41,45 @@ function reasonBox(attempt) {
   ];
   const parts = [
     deciding && el("div", {}, "Assertion failed: ", el("b", {}, oneLine(deciding.name, 400))),
-    ...texts.map((text) => text && textBlock(text, { lines: 8 })),
+    ...texts.map((text) => text && textBlock(text, { lines: 8, keeps: FAILING_TEST })),
+    deciding && !texts.some(Boolean) && el("div", {}, "The harness gives no reason."),
+    comparedBy(deciding) ?? (outcome === "failed" && comparedCase(attempt)),
   ];
   return parts.some(Boolean) && el("div", `reason ${outcome}`, parts);
 }
 
+/** @param {Json} assertion */
+function comparedBy(assertion) {
+  const sides = assertion?.evalpress?.compared;
+  return sides ? differenceTable(sides.expected, sides.actual) : null;
+}
+
 /** @param {Attempt} attempt */
-function caseFacts({ extras, maths }) {
-  const block = (/** @type {string} */ key) =>
-    maths?.[key] ? renderedBlock(maths[key], "whole") : asText(extras[key]) && textBlock(extras[key], { lines: 4 });
+function structuredCase({ extras, reply }) {
+  const [expected, actual] = [extras.target, extras.answer ?? reply].map(structureOf);
+  return expected && actual && Array.isArray(expected) === Array.isArray(actual) ? { expected, actual } : null;
+}
+
+/** @param {Attempt} attempt */
+function comparedCase(attempt) {
+  const sides = structuredCase(attempt);
+  return sides && differenceTable(sides.expected, sides.actual);
+}
+
+/** @param {Attempt} attempt */
+function caseFacts(attempt) {
+  const { extras, maths, reply } = attempt;
+  const block = (/** @type {string} */ key, value = extras[key]) => {
+    if (maths?.[key]) return foldedProse(maths[key], asText(value), { lines: CASE_LINES, className: "whole" });
+    return asText(value) && textBlock(typeof value === "object" ? compactText(value) : value, { lines: CASE_LINES });
+  };
+  const isInBox =
+    attempt.graderOutcome === "failed" && !decidingAssertion(attempt)?.evalpress?.compared && structuredCase(attempt);
   const facts = factList([
     ["Question", block("input")],
-    ["Expected", block("target")],
-    ["Answer", block("answer")],
+    ["Expected", !isInBox && block("target")],
+    ["Answer", !isInBox && block("answer")],
+    ["Last reply", !isInBox && block("reply", reply)],
   ]);
   facts?.classList.add("case");
   return facts;
@@ -76,10 +110,12 @@ function assertionItem(attempt, assertion, state) {
     severity === "soft" && "soft",
   ];
   const title = el("span", {}, group && el("span", "faint", `${oneLine(group)} › `), oneLine(name, 400));
+  // The format has it pass, but a tick beside a score of 0 would mislead.
+  const isOnlyMeasured = passed && isScored && severity === "soft" && typeof threshold !== "number";
   const line = el(
     "div",
     "line",
-    outcomeSymbol(passed ? "passed" : "failed"),
+    outcomeSymbol(isOnlyMeasured ? "ungraded" : passed ? "passed" : "failed"),
     title,
     el("small", {}, facts.filter(Boolean).join(" · "), " ", place && (file < 0 ? place : link)),
   );
@@ -89,7 +125,14 @@ function assertionItem(attempt, assertion, state) {
     {},
     line,
     detail && !isDeciding && el("div", "more faint", textBlock(detail, { lines: 4 })),
-    evidence && lazyDetails("more", ["Evidence"], () => textBlock(evidence, { isCode: true, lines: 10 }), isDeciding),
+    !isDeciding && comparedBy(assertion),
+    evidence &&
+      lazyDetails(
+        "more",
+        ["Evidence"],
+        () => textBlock(evidence, { isCode: true, lines: 10, keeps: FAILING_TEST }),
+        isDeciding || (!passed && Boolean(detail) && detail === decidingAssertion(attempt)?.detail),
+      ),
   );
 }
 

@@ -140,6 +140,7 @@
  * @property {Record<string, Reference | undefined>} artifacts
  * @property {[number, Outcome, string][]} tries
  * @property {boolean} isCarried
+ * @property {string} [reply] The model's last message or its end, for a failure whose record has no answer.
  * @property {Record<string, string>} [maths] Its question, target and answer as HTML, where they hold maths.
  */
 

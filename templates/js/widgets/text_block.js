@@ -16,9 +16,10 @@ const LONGEST_WORD = 40;
 
 /**
  * @param {Json} value
- * @param {{isCode?: boolean, lines?: number, find?: RegExp | null}} options `lines` is about how many are shown at first.
+ * @param {{isCode?: boolean, lines?: number, find?: RegExp | null, keeps?: RegExp[]}} options `lines` is about how many are
+ * shown at first. They go to the place where the first of `keeps` that occurs does, before they go to the start.
  */
-export function textBlock(value, { isCode = false, lines = 16, find = null } = {}) {
+export function textBlock(value, { isCode = false, lines = 16, find = null, keeps = [] } = {}) {
   const text = asText(value).trimEnd();
   const pre = (/** @type {string} */ part) => el("pre", isCode ? "" : "plain", colouredNodes(part));
   const node = el("div", isCode ? "text code" : "text");
@@ -28,7 +29,7 @@ export function textBlock(value, { isCode = false, lines = 16, find = null } = {
   const showAll = async () => {
     const whole = await wholeText(value).catch((error) => void node.append(loadFailure(error)));
     if (whole === undefined) return;
-    const collapse = button("Show less", () => node.replaceWith(textBlock(value, { isCode, lines, find })), {
+    const collapse = button("Show less", () => node.replaceWith(textBlock(value, { isCode, lines, find, keeps })), {
       class: "link",
     });
     setChildren(
@@ -41,23 +42,29 @@ export function textBlock(value, { isCode = false, lines = 16, find = null } = {
   const save = button("Download", async () => download("output.txt", await wholeText(value)), { class: "link" });
   const length = cuts.reduce((sum, cut) => sum + cut.length - cut.head.length - cut.tail.length, text.length);
   const gap = el("div", "gap", button("Show all", showAll, { class: "link" }), save, `${quantity(length)} characters`);
-  const parts = shownParts(text, lines, find).map(([from, to], at) => [
+  const parts = shownParts(text, lines, find, keeps).map(([from, to], at) => [
     at && (at === 1 ? gap : el("div", "gap", "…")),
     pre(text.slice(from, to)),
   ]);
   return filled(node, {}, [...parts, parts.length === 1 && cuts.length && gap]);
 }
 
-/** A text's start, its end, and what is around each match, cut between words. @param {string} text @param {number} lines @param {RegExp | null} find */
-function shownParts(text, lines, find) {
+/** A text's start, its end, and what is around each match, cut between words. @param {string} text @param {number} lines @param {RegExp | null} find @param {RegExp[]} keeps */
+function shownParts(text, lines, find, keeps) {
+  const headEnd = wordStart(text, afterLines(text, Math.ceil(lines * 0.7)));
+  const kept = keeps.map((pattern) => text.search(pattern)).find((at) => at >= 0) ?? 0;
   /** @type {[number, number][]} */
-  const parts = [[0, wordStart(text, afterLines(text, Math.ceil(lines * 0.7)))]];
+  const parts = [[0, kept < headEnd ? headEnd : wordStart(text, afterLines(text, 2))]];
   const add = (/** @type {number} */ from, /** @type {number} */ to) => {
     const last = parts.at(-1) ?? [0, 0];
     if (from > last[1]) parts.push([from, to]);
     else last[1] = Math.max(last[1], to);
   };
   const tailStart = wordStart(text, beforeLastLines(text, Math.ceil(lines * 0.3)));
+  if (kept >= headEnd) {
+    const from = Math.min(tailStart, wordStart(text, beforeLastLines(text.slice(0, kept), 2)));
+    add(from, wordStart(text, kept + afterLines(text.slice(kept), Math.ceil(lines * 0.5))));
+  }
   let count = 0;
   for (const { index, 0: match } of find ? text.matchAll(new RegExp(find, "gi")) : []) {
     if (index >= tailStart || count++ === MOST_EXCERPTS) break;
@@ -86,8 +93,26 @@ export function builtBlock(html, className = "") {
   return block;
 }
 
+/**
+ * Rendered text, of which a long one shows only its start. A formula can be of any height, so the style sheet clips it.
+ * @param {string} html @param {string} text Its source. @param {{lines: number, className?: string}} options
+ */
+export function foldedProse(html, text, { lines, className = "" }) {
+  const prose = renderedBlock(html, className);
+  if (fitsLines(text, lines)) return prose;
+  const unclip = () => {
+    prose.classList.remove("clipped");
+    prose.focus({ preventScroll: true });
+    gap.remove();
+  };
+  const gap = el("div", "gap", button("Show all", unclip, { class: "link" }));
+  prose.classList.add("clipped");
+  prose.tabIndex = -1;
+  return el("div", {}, prose, gap);
+}
+
 /** A few lines more are not worth hiding. @param {string} text @param {number} lines */
-export function fitsLines(text, lines) {
+function fitsLines(text, lines) {
   return afterLines(text, lines + 6) >= text.length;
 }
 

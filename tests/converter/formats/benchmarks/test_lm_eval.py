@@ -59,7 +59,7 @@ def test_totals_hold_metrics_only(whole):
 def test_filters_are_scores_of_one_attempt(whole, tmp_path):
     attempt = attempts_by_id(whole)["sums/1"]
     assert {name: each["detail"] for name, each in assertions_of(attempt).items()} == {
-        "exact_match,strict": 'Answered "[invalid]"; expected "8".',
+        "exact_match,strict": 'No answer was found; expected "8".',
         "exact_match,loose": 'Answered "8"; expected "8".',
     }
     assert transcript(attempt) == [("user", "Q: What is 4 + 4?\nA:"), ("assistant", "I make it 8")]

@@ -87,7 +87,7 @@ def test_the_answer_is_the_one_that_the_metric_extracted(tmp_path):
     attempts = [each for each in convert_and_open(run, tmp_path / "root").attempts() if each.id.startswith("echo/")]
     assert {(each.extras["answer"], each.record["assertions"][0]["detail"]) for each in attempts} == {
         ("A", 'Answered "A"; expected "B".'),
-        ("It is ###B###", 'No answer was found in the response. Expected "B".'),
+        ("It is ###B###", 'No answer was found; expected "B".'),
     }
 
 
