@@ -110,4 +110,6 @@ def _catalogue_cost(model: Any, tokens: Tokens, requests: int, at: datetime) -> 
             price = next((tier.price for tier in reversed(tiers) if prompt > tier.start), getattr(price, "base", None))
         return None if price is None else float(price)
 
-    return _own_cost(Price(*map(rate, Tokens._fields)), tokens, requests, at)
+    cost = _own_cost(Price(*map(rate, Tokens._fields)), tokens, requests, at)
+    fee = float(getattr(listed, "requests_kcount", None) or 0) / 1000
+    return None if cost is None else cost + fee * max(requests, 1)

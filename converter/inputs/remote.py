@@ -1,10 +1,12 @@
 """Inputs in buckets and on the web. They are mirrored into the user's cache, and then read like any other."""
 
+import filecmp
 import hashlib
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
@@ -19,8 +21,13 @@ from evalpress import jsonio
 from evalpress.cache_folders import own_folder
 from evalpress.files import TEMPORARY_SUFFIX, cache_folder, write_atomically
 
-_EXTRAS = {"s3": "s3", "gs": "gcs", "gcs": "gcs", "hf": "hf", "http": "http", "https": "http"}
-_URL = re.compile(rf"({'|'.join(_EXTRAS)})://", re.IGNORECASE)
+_PACKAGES = {
+    "s3": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "hf": "fsspec huggingface-hub", "http": "fsspec aiohttp",
+    "https": "fsspec aiohttp",
+}  # fmt: skip
+_URL = re.compile(rf"({'|'.join(_PACKAGES)})://", re.IGNORECASE)
+_DEEPEST_FOLDER = 20
+_REQUESTS_AT_ONCE = 8
 _VERSION_KEYS = ("ETag", "etag", "generation", "blob_id", "Content-MD5")
 _TIME_KEYS = ("LastModified", "mtime", "updated", "Last-Modified")
 
@@ -57,10 +64,8 @@ def mirrored(url: str, scratch: Path) -> Path:
 
         system, path = fsspec.core.url_to_fs(url)
     except ImportError as error:
-        extra = _EXTRAS[url.partition(":")[0].lower()]
-        raise InputError(
-            f'{name}: reading this needs the extra "{extra}": pip install "evalpress[{extra}]".'
-        ) from error
+        packages = _PACKAGES[url.partition(":")[0].lower()]
+        raise InputError(f"{name}: reading this needs more packages. Run `pip install {packages}`.") from error
     with own_folder("remote", _digest(url)) as cached:
         home = cached if cached.is_relative_to(cache_folder()) else scratch
     try:
@@ -102,7 +107,11 @@ def _mirror(system: Any, path: str, home: Path) -> Path:
     if stale:
         system.get([name for name, _ in stale.values()], [f"{file}{TEMPORARY_SUFFIX}" for file in stale])
     for file, (_, info) in stale.items():
-        os.replace(f"{file}{TEMPORARY_SUFFIX}", file)
+        fetched = Path(f"{file}{TEMPORARY_SUFFIX}")
+        if file.exists() and filecmp.cmp(fetched, file, shallow=False):
+            fetched.unlink()  # Where the server gives no time, the first download's stands.
+        else:
+            fetched.replace(file)
         for modified in _modified(info):
             os.utime(file, (modified, modified))
     for file in [each for each in folder.rglob("*") if each.is_file() and each not in wanted]:
@@ -114,28 +123,51 @@ def _mirror(system: Any, path: str, home: Path) -> Path:
 
 def _listed(system: Any, path: str) -> tuple[str, dict[str, Info]]:
     """What the input stands for, and its files. On the web, a folder is a page of links whose address ends with `/`."""
-    is_web = _is_web(path)
-    if "*" in public_name(path):
-        top, found = path[: path.rindex("/", 0, path.index("*"))], system.glob(path, detail=True)
-    elif not path.endswith("/") if is_web else system.isfile(path):
+    is_web, is_pattern = _is_web(path), "*" in public_name(path)
+    if not is_pattern and (not path.endswith("/") if is_web else system.isfile(path)):
         return path, {path: system.info(path)}
+    top = path[: path.rindex("/", 0, path.index("*"))] if is_pattern else path
+    if is_web:
+        names = list(filter(_may_hold_results, _matching_links(system, top, path if is_pattern else f"{path}**")))
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:  # A page of links gives no times or versions.
+            files = dict(zip(names, pool.map(system.info, names), strict=True))
     else:
-        top, found = (
-            path,
-            system.find(path, detail=True, on_error="raise") if is_web else system.find(path, detail=True),
-        )
-    files = {
-        name: info
-        for name, info in found.items()
-        if info.get("type") == "file"
-        and not public_name(name).endswith("/")
-        and NEVER_RESULTS.isdisjoint(name.split("/"))
-        # Other folders are left to the search, since those of a root are named after ids.
-        and not is_ignored(_local(Path(), name).name)
-    }
+        found = system.glob(path, detail=True) if is_pattern else system.find(path, detail=True)
+        files = {name: info for name, info in found.items() if info.get("type") == "file" and _may_hold_results(name)}
     if not files:
         raise FileNotFoundError(path)
     return top, files
+
+
+def _may_hold_results(name: str) -> bool:
+    """Other folders are left to the search, since those of a root are named after ids."""
+    is_folder = public_name(name).endswith("/")
+    return not is_folder and NEVER_RESULTS.isdisjoint(name.split("/")) and not is_ignored(_local(Path(), name).name)
+
+
+def _matching_links(system: Any, top: str, pattern: str) -> Iterator[str]:
+    from fsspec.utils import glob_translate
+
+    folder = f"{top.removesuffix('/')}/"
+    below = pattern.removeprefix(folder)
+    wanted = re.compile(glob_translate(below))
+    for link in _links(system, folder, _DEEPEST_FOLDER if "**" in below else below.count("/")):
+        if wanted.match(link.removeprefix(folder).partition("?")[0]):
+            yield link
+
+
+def _links(system: Any, folder: str, depth: int) -> Iterator[str]:
+    """To the files below a folder. A listing also links to its parent, to itself in another order, and to its admin."""
+    links = {link.partition("#")[0] for link in system.ls(folder, detail=False)}
+    for link in sorted({link.replace("/./", "/") for link in links if not link.startswith(f"{folder}mailto:")}):
+        path = link.partition("?")[0]
+        below = path.partition("://")[2].removeprefix(folder.partition("://")[2])
+        if not below or ".." in below.split("/"):
+            continue
+        if not path.endswith("/"):
+            yield link
+        elif depth and link == path and NEVER_RESULTS.isdisjoint(below.split("/")):
+            yield from _links(system, link, depth - 1)
 
 
 def _places(folder: Path, names: Iterable[str]) -> dict[str, Path]:

@@ -76,10 +76,10 @@ def test_a_file_or_a_page_of_links_on_the_web(web, run, tmp_path):
     assert "no such file" in run("convert", f"http://{web}/nothing.json", exit_code=1).stderr
 
 
-def test_without_the_extra_the_message_names_it(run, monkeypatch):
+def test_a_missing_package_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "fsspec", None)
     for command in ("convert", "build"):
-        assert 'pip install "evalpress[gcs]"' in run(command, "gs://evals/logs", exit_code=1).stderr
+        assert "`pip install gcsfs`" in run(command, "gs://evals/logs", exit_code=1).stderr
 
 
 class Exports(BaseHTTPRequestHandler):
@@ -141,3 +141,28 @@ def test_a_server_that_has_stopped_is_not_a_missing_file(run):
         unheard.bind(("127.0.0.1", 0))
         said = run("convert", f"http://127.0.0.1:{unheard.getsockname()[1]}/a.csv", exit_code=1).stderr
     assert "it cannot be read (Cannot connect" in said
+
+
+@pytest.mark.parametrize("pattern", ["", "**/*.csv"])
+def test_a_listing_with_sort_links_is_read_once_with_its_files_times(run, tmp_path, pattern):
+    asked = []
+
+    class Listings(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(f"{self.command} {self.path}")
+
+    others = ["?C=N;O=D", "?C=M;O=A", "/", "../", "./", "#top", "mailto:admin@example.com"]
+    for folder, links in {"www/runs": ["./heron.csv", "old/"], "www/runs/old": ["wren.csv", "/runs/"]}.items():
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "index.html").write_text("".join(f'<a href="{link}">x</a>' for link in others + links))
+    for name, modified in {"heron.csv": 1772352000, "old/wren.csv": 1772438400}.items():
+        (tmp_path / "www/runs" / name).write_text(f"id,model,passed\nq1,{name},true\n")
+        os.utime(tmp_path / "www/runs" / name, (modified, modified))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Listings, directory=tmp_path / "www")) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for root in ("first", "second"):
+            run("convert", f"http://127.0.0.1:{server.server_port}/runs/{pattern}", "-o", root)
+        server.shutdown()
+    starts = sorted(each.started_at for each in open_results("second").snapshots)
+    assert starts == ["2026-03-01T08:00:00.000Z", "2026-03-02T08:00:00.000Z"]
+    assert (asked.count("GET /runs/heron.csv"), asked.count("GET /runs/old/wren.csv")) == (1, 1)

@@ -236,6 +236,19 @@ def test_cost_is_estimated_from_the_catalogue(model, tmp_path):
     assert (priced.cost_usd, priced.cost_is_estimate, warnings) == (pytest.approx(float(price.total_price)), True, [])
 
 
+def test_each_request_pays_its_fee(tmp_path):
+    from genai_prices import Usage, calc_price
+
+    def listed(usage):
+        at = datetime.fromisoformat(START)
+        return float(calc_price(usage, "sonar", provider_id="perplexity", genai_request_timestamp=at).total_price)
+
+    one, fee = listed(Usage(input_tokens=1_000_000, output_tokens=100_000)), listed(Usage())
+    assert fee > 0
+    assert cost_of(tmp_path / "one", "perplexity/sonar")[0].cost_usd == pytest.approx(one)
+    assert cost_of(tmp_path / "five", "perplexity/sonar", requests=5)[0].cost_usd == pytest.approx(one + 4 * fee)
+
+
 def test_a_bedrock_id_needs_no_provider(tmp_path):
     model = "us.anthropic.claude-sonnet-4-20250514-v1:0"
     assert cost_of(tmp_path / "a", model)[0].cost_usd == cost_of(tmp_path / "b", f"bedrock/{model}")[0].cost_usd > 0
