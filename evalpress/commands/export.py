@@ -168,5 +168,8 @@ def _write_folder(
     if left_out := sum(each.left_out for each in written):
         attempts = wording.plural(left_out, "ungraded or skipped attempt")
         warn(f"Left out {attempts}, since the format needs a verdict. Their scores are in the totals.")
+    if models := list(dict.fromkeys(each.lacks_developer for each in written if each.lacks_developer)):
+        cause = f"The developer of {wording.some(models)} is not known, so its name's first word stands for the folder."
+        warn(f"{cause} For your own model, give --organization and --relationship first_party.")
     attempts = wording.plural(sum(each.rows for each in written), "attempt")
     note(f"Wrote {wording.plural(len(written), 'run')} with {attempts} to {folder}.")

@@ -5,6 +5,7 @@ import re
 import time
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class Written(NamedTuple):
     rows: int
     left_out: int
     """Ungraded and skipped attempts, for which the format has no place."""
+    lacks_developer: str | None
+    """The model, if its developer is not known."""
 
 
 def write_every_eval_ever(
@@ -40,9 +43,10 @@ def write_every_eval_ever(
     """The same run always gets the same file names, so exporting again replaces them."""
     run = experiment.newest
     model = masking.name(run.model or experiment.id.rpartition("/")[2])
-    developer, _, name = model.rpartition("/")
+    developer, name = _developer_of(model, submitter), model.rpartition("/")[2]
+    family = re.split(r"[\W_\d]", name)[0].lower() or name
     digest = hashlib.sha256(f"{masking.name(experiment.id)}\n{run.started_at}".encode()).digest()
-    parts = [_folder_name(part) for part in (masking.name(experiment.group), developer, name)]
+    parts = [_folder_name(part) for part in (masking.name(experiment.group), developer or family, name)]
     stem = "/".join(["data", *parts, str(uuid.UUID(bytes=digest[:16], version=4))])
     evaluation_id = f"{parts[0]}/{_folder_name(model)}/{run.start.timestamp()}"
     aggregate, samples = folder / f"{stem}.json", folder / f"{stem}_samples.jsonl"
@@ -67,18 +71,31 @@ def write_every_eval_ever(
         model_info=present(
             name=model,
             id=model,
-            developer=developer or None,
+            developer=developer,
             additional_details={"deployment_type": _UNKNOWN, "model_availability": _UNKNOWN},
         ),
         evaluation_results=list(_results(experiment, masking)),
         detailed_evaluation_results=details | {"checksum": checksum, "total_rows": rows} if rows else None,
     )
     aggregate.write_bytes(jsonio.dumps(document, indent=True))
-    return Written(aggregate, rows, len(experiment.rows) - rows)
+    return Written(aggregate, rows, len(experiment.rows) - rows, None if developer else model)
+
+
+def _developer_of(model: str, submitter: Submitter) -> str | None:
+    """The part before the name, as in `hf/acme/heron-1`; else the maker that the catalogue of prices knows."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    *owners, name = model.split("/")
+    if owners and owners[0] not in ("", ".", "..", "~"):
+        return owners[-1]
+    with suppress(LookupError):
+        return get_snapshot().find_provider(name.lower().rpartition(":")[2], None, None).id
+    is_own = submitter.relationship == "first_party" and submitter.organization != _UNKNOWN
+    return submitter.organization if is_own else None
 
 
 def _folder_name(name: str) -> str:
-    return re.sub(r"[^\w.+=,@-]+", "_", name)[:80].strip(".") or _UNKNOWN
+    return re.sub(r"[^\w.+=,@-]+", "_", name)[:80].strip(".") or "default"
 
 
 def _samples(experiment: SelectedExperiment, masking: ReportMasking) -> Iterator[Json]:

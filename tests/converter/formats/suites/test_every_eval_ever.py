@@ -98,6 +98,18 @@ def test_export_is_valid_against_the_published_schemas(exported):
             row.validate(json.loads(line))
 
 
+@pytest.mark.parametrize(
+    ("more", "folder"), [((), "wren"), (("--organization", "Reeds", "--relationship", "first_party"), "Reeds")]
+)
+def test_a_model_is_filed_under_its_developer(tmp_path, more, folder):
+    models = ["gpt-4o", "claude-sonnet-4-5", "hf/acme/heron-1", "wren-2"]
+    (tmp_path / "quiz.csv").write_text("id,model,passed\n" + "".join(f"a,{model},true\n" for model in models))
+    convert_and_open(tmp_path / "quiz.csv", tmp_path / "root")
+    said = export(tmp_path / "root", "-o", tmp_path / "out", *more).stderr
+    assert {each.name for each in (tmp_path / "out/data/quiz").iterdir()} == {"openai", "anthropic", "acme", folder}
+    assert ("The developer of wren-2 is not known" in said) == (not more)
+
+
 def test_export_needs_a_folder():
     outcome = export(PROJECT / "sample_results")
     assert (outcome.exit_code, "Give -o FOLDER" in outcome.output) == (2, True)
