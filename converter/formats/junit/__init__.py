@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from converter.authoring import DeclaredSnapshot, Run, Source, experiment_id, model_among, time_in_name, undated
 from converter.formats.junit.census import Census, whole_tries
-from converter.formats.junit.elements import Element, cases_in
+from converter.formats.junit.elements import Case, Element, cases_in
 from converter.formats.junit.tries import milliseconds, start_of, write_tries
 
 _ROOT = re.compile(r"<(?![?!])(?:\w+:)?([\w-]+)")
@@ -15,6 +15,8 @@ _TEST = re.compile(r"<testcase\s[^>]*>")
 _NAME = re.compile(r"""\b(?:class)?name=("[^"]*"|'[^']*')""")
 _TIMESTAMP = re.compile(r"""timestamp=["']([^"']+)""")
 _CLASS_REPORTS = "TEST-*.xml"
+_NICEEVAL_NAME = re.compile(r"(?P<eval>.+?) \[(?P<agent>[^\[\]/]+)(?:/(?P<model>[^ ]+))?\]")
+_ANY_RUNNER = ("junit", None)
 _RUN_STAMP = re.compile(r"-(\d{14})$")
 
 
@@ -31,21 +33,36 @@ def companions(source: Source) -> list[Source]:
 
 
 def convert(source: Source, run: Run) -> None:
-    snapshot = run.snapshot(experiment_id="junit", agent="junit", guessed=["benchmark"])
-    has_cases = False
+    snapshots: dict[tuple[str, str | None], DeclaredSnapshot] = {}
     for report in _reports(source):
-        census, suites = Census(whole_tries(cases_in(report))), set[Element]()
+        census, suites = Census(whole_tries(cases_in(report))), set[tuple[DeclaredSnapshot, Element]]()
         for case in whole_tries(cases_in(report)):
-            has_cases = True
             report.at(case.element.line)
+            eval_id, subject = _parted(census.eval_id(case), case)
+            if subject not in snapshots:
+                snapshots[subject] = _declare(run, *subject)
+            snapshot = snapshots[subject]
             for suite in case.suites:
-                if suite not in suites:
-                    suites.add(suite)
+                if (snapshot, suite) not in suites:
+                    suites.add((snapshot, suite))
                     _note_suite(run, snapshot, suite)
-            write_tries(run, snapshot, census.eval_id(case), case.element, was_retried=census.was_retried(case))
-    if not has_cases:
+            write_tries(run, snapshot, eval_id, case.element, was_retried=census.was_retried(case))
+    if not snapshots:
         run.warn("it holds no test cases.")
-    snapshot.experiment_id = experiment_id(_benchmark(source), snapshot.model)
+        snapshots[_ANY_RUNNER] = _declare(run, *_ANY_RUNNER)
+    for subject, snapshot in snapshots.items():
+        agent = None if subject == _ANY_RUNNER else snapshot.agent
+        snapshot.experiment_id = experiment_id(_benchmark(source), agent, snapshot.model)
+
+
+def _declare(run: Run, agent: str, model: str | None) -> DeclaredSnapshot:
+    return run.snapshot(experiment_id="junit", agent=agent, model=model, guessed=["benchmark"])
+
+
+def _parted(eval_id: str, case: Case) -> tuple[str, tuple[str, str | None]]:
+    """The eval, and its agent and model. niceeval writes all experiments into one suite, as `EVAL [AGENT/MODEL]`."""
+    named = _NICEEVAL_NAME.fullmatch(case.element["name"]) if case.suites[-1]["name"] == "niceeval" else None
+    return (named["eval"], (named["agent"], named["model"])) if named else (eval_id, _ANY_RUNNER)
 
 
 def _is_report(source: Source) -> bool:

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 
 from converter.authoring import Run, Source
-from converter.formats.niceeval.runs import RUN_FOLDER, Importer, marker_in, refusal
+from converter.formats.niceeval.runs import RUN_FOLDER, Importer, is_database, marker_in, refusal
 
 
 def detect(source: Source) -> bool:
+    if is_database(source):
+        return True
     marker = marker_in(source if source.is_dir else source.parent) if source.is_dir or source.named else None
     return marker is not None and (source.is_dir or marker.path == source.path)
 
 
 def companions(source: Source) -> Iterator[Source]:
-    if source.is_file:
+    if is_database(source):
+        yield from source.parent.children(f"{source.name}-*")
+    elif source.is_file:
         yield from (other for other in source.parent.children() if other.path != source.path)
     else:
         yield from _other_runs(source)
@@ -21,6 +25,8 @@ def companions(source: Source) -> Iterator[Source]:
 
 
 def convert(source: Source, run: Run) -> None:
+    if is_database(source):
+        raise source.error(refusal(source) or "")
     folder = source if source.is_dir else source.parent
     if marker_in(folder) is None:
         raise source.error("this is not a niceeval run. Name a results root, or a run's folder.")

@@ -15,6 +15,7 @@ from converter.formats.niceeval.records import Json
 FORMAT = "niceeval.results"
 NEWEST_VERSION = 15
 RUN_FOLDER = re.compile(r"(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3}Z)(?:-[a-z0-9]{4})?")
+_DATABASE = "record.sqlite"
 _MARKERS = ("record.json", "snapshot.json", "run.json", "summary.json")
 _ARTIFACT_FILES = {
     "events": "events.json", "trace": "trace.json", "o11y": "o11y.json", "agentSetup": "agent-setup.json",
@@ -41,11 +42,16 @@ def _has_old_results(header: Json) -> bool:
     return is_ours and isinstance(header.get("startedAt"), str) and "agent" in header
 
 
+def is_database(source: Source) -> bool:
+    return source.name == _DATABASE and source.magic.startswith(b"SQLite format 3")
+
+
 def refusal(marker: Source) -> str | None:
     header = marker.peek or {}
     version = header.get("schemaVersion")
-    if header.get("format") == "niceeval.record":
-        return "this is niceeval.record, the format of niceeval 0.13 and later. We read niceeval.results only."
+    if header.get("format") == "niceeval.record" or is_database(marker):
+        cause = "this is niceeval.record, the store of niceeval 0.13 and later, whose schema is internal to it."
+        return f"{cause} Run `niceeval exp` with `--junit FILE`, and convert that file."
     if "format" in header and version not in range(1, NEWEST_VERSION + 1):
         return f"this is {FORMAT} version {version!r}. We read versions up to {NEWEST_VERSION}."
     return None if header else "it cannot be read. Restore it, or move its run out of the way."

@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -147,6 +149,29 @@ def test_the_later_record_format_is_refused_by_name(tmp_path):
     (tmp_path / "record").mkdir()
     (tmp_path / "record/record.json").write_text('{"format": "niceeval.record", "schemaVersion": 1}')
     assert "this is niceeval.record" in error_of(tmp_path / "record", tmp_path / "root")
+
+
+@pytest.mark.parametrize("named", [".niceeval", ".niceeval/record.sqlite"])
+def test_the_later_database_is_refused_with_a_way_out(tmp_path, named):
+    (tmp_path / ".niceeval").mkdir()
+    with closing(sqlite3.connect(tmp_path / ".niceeval/record.sqlite")) as database:
+        database.execute("create table made_up (id)")
+    error = error_of(tmp_path / named, tmp_path / "root")
+    assert "record.sqlite: this is niceeval.record" in error and "--junit" in error
+
+
+def test_its_junit_report_has_an_experiment_for_each_model(tmp_path):
+    cases = (
+        '<testcase name="fix/a [bot/acme/heron]"/><testcase name="fix/a [bot/wren]"><failure message="x"/></testcase>'
+    )
+    (tmp_path / "ci.xml").write_text(f'<testsuite name="niceeval">{cases}<testcase name="fix/a [bot]"/></testsuite>')
+    results = convert_and_open(tmp_path / "ci.xml", tmp_path / "root")
+    assert len(results.experiments) == 3
+    assert {(each.agent, each.model, each.id, each.verdict) for each in results.attempts()} == {
+        ("bot", "acme/heron", "fix/a", "passed"),
+        ("bot", "wren", "fix/a", "failed"),
+        ("bot", None, "fix/a", "passed"),
+    }
 
 
 def test_nothing_outside_the_input_root_is_read(editable, tmp_path):
