@@ -9,6 +9,7 @@ from evalpress.errors import RecordError
 from evalpress.format import layout
 from evalpress.format.locators import compute_locator, is_locator
 from evalpress.format.models import AgentSetup, Diff, Event, O11y, Record, ResultRecord, SourceFile, Span
+from evalpress.format.rows import CONTEST_SHARES, contest_words
 from evalpress.format.validation import RecordLike, Stored, checked, checked_list, respelled, validated
 
 _LIST_MODELS: dict[str, type[Record]] = {"events": Event, "trace": Span, "sources": SourceFile}
@@ -78,6 +79,11 @@ def with_plain_fields_stored(given: Any) -> Any:
             name: it if isinstance(it, Mapping) else {"value": int(it) if isinstance(it, bool) else it}
             for name, it in scores
         }
+    if plain.get("contest") in [*CONTEST_SHARES] and record.get("verdict") in (None, "ungraded"):
+        is_ungraded = True
+        if not (record.get("skipReason") or record.get("skip_reason")):
+            record.pop("skip_reason", None)
+            record["skipReason"] = contest_words(plain["contest"], plain.get("opponent"))
     if is_ungraded:
         if record.get("verdict") not in (None, "ungraded", "skipped"):
             raise RecordError(f'Result "{record.get("id")}": it is both {record["verdict"]} and ungraded. Give one.')

@@ -19,6 +19,8 @@ OUTCOMES = ("passed", "failed", "errored", "ungraded", "skipped")
 BRIEF_LENGTH = 200
 _USUAL_SPARE_BLANKS = 10
 _MASK_START = b"[REDACTED"
+CONTEST_SHARES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
+WIN_RATE = "win_rate"
 
 
 class RowScore(NamedTuple):
@@ -53,6 +55,8 @@ class Row(NamedTuple):
     """A digest, as are `target` and `answer`; 0 for none. See `question_in`."""
     target: int = 0
     answer: int = 0
+    contest: str = ""
+    """`win`, `tie` or `loss`, if it was judged against an opponent."""
 
     @property
     def tokens(self) -> float | None:
@@ -67,6 +71,10 @@ def row_of(record: Mapping[str, Any], locator: str, aliases: Sequence[str] = (),
     outcome = reviewed or outcome_of(record)
     assertions = _assertions(record)
     measured_cost, estimated_cost = _number(usage.get("costUSD")), _number(record.get("estimatedCostUSD"))
+    scores, contest = _scores(assertions, mapping(extras.get("scores"))), text(extras.get("contest"))
+    contest = sys.intern(contest) if contest in CONTEST_SHARES else ""
+    if contest and all(score.name != WIN_RATE for score in scores):
+        scores += (RowScore(WIN_RATE, CONTEST_SHARES[contest], "unit"),)
     return Row(
         record["id"],
         int(record["attempt"]),
@@ -82,12 +90,13 @@ def row_of(record: Mapping[str, Any], locator: str, aliases: Sequence[str] = (),
         estimated_cost if measured_cost is None else measured_cost,
         measured_cost is None and estimated_cost is not None,
         _exam_score(outcome, assertions),
-        _scores(assertions, mapping(extras.get("scores"))),
+        scores,
         tuple(aliases),
         outcome_of(record) if reviewed else "",
         digest_of(extras.get("input")),
         digest_of(extras.get("target")),
         digest_of(extras.get("answer")),
+        contest,
     )
 
 
@@ -158,6 +167,11 @@ def reason_of(record: Mapping[str, Any], reviewed: str | None = None) -> str:
         return error
     first = next((assertion for assertion in failed if assertion.get("severity") == "gate"), failed[0])
     return ": ".join(filter(None, (text(first.get("name")), text(first.get("detail")))))
+
+
+def contest_words(contest: str, opponent: str | None) -> str:
+    verb = {"win": "Won against", "tie": "Tied with", "loss": "Lost to"}[contest]
+    return f"{verb} {opponent or 'its opponent'}."
 
 
 def brief(text: object) -> str:

@@ -8,7 +8,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
-from evalpress.format.rows import OUTCOMES, Row
+from evalpress.format.rows import CONTEST_SHARES, OUTCOMES, Row
 from evalpress.query import stats
 from evalpress.query.measure_names import FIRST_TRY, PASS_RATE, WITHIN_TRIES, score_measure
 from evalpress.query.stats import Estimate, Sample, sample_of
@@ -81,6 +81,8 @@ class Figures:
     samples: dict[str, Sample] = field(default_factory=dict)
     """By measure. All the means and intervals above come from these."""
     reviews: Reviews = field(default_factory=Reviews)
+    contests: dict[str, int] = field(default_factory=dict)
+    """Attempts by `win`, `tie` and `loss`. Empty if none was judged against an opponent."""
 
 
 def by_eval(rows: Iterable[Row]) -> dict[str, list[Row]]:
@@ -130,6 +132,7 @@ def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Fig
         amounts[name] = Amount(stats.mean(means[name]), total, len(means[name])) if means[name] else None
     samples = {name: sample_of(each) for name, each in means.items() if each}
     exam, _ = _measured_means(rows, evals, "exam_score")
+    contests = Counter(map(attrgetter("contest"), rows))
     return Figures(
         evals=len(evals),
         attempts=len(rows),
@@ -140,7 +143,7 @@ def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Fig
         passed_within_tries=samples[WITHIN_TRIES].estimate((0, 1)) if stops_at_first_pass and has_repeats else None,
         pass_at_k={k: stats.mean([stats.pass_at_k(each.passed, each.graded, k) for each in graded]) for k in ks},
         pass_all_k={k: stats.mean([stats.pass_all_k(each.passed, each.graded, k) for each in graded]) for k in ks},
-        exam_score=stats.mean(exam) if exam else None,
+        exam_score=stats.mean(exam) if exam and graded else None,
         scores={
             name: ScoreFigure(samples[score_measure(name)].estimate((0, 1) if scale == "unit" else None), scale)
             for name, scale in scales.items()
@@ -151,6 +154,7 @@ def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Fig
         duration_ms=amounts["duration"],
         samples=samples,
         reviews=reviews_of(rows),
+        contests={name: contests[name] for name in CONTEST_SHARES} if any(contests) else {},
     )
 
 

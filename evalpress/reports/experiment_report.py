@@ -96,6 +96,7 @@ def _figures(experiment: SelectedExperiment) -> dict[str, str | None]:
         "pass^k": _by_k(figures.pass_all_k, "^"),
         "Exam score": None if figures.exam_score is None else wording.number(figures.exam_score),
         "Evals": leaderboard_table.coverage(experiment) + _counts(figures.eval_counts) + flaky,
+        "Won, tied, lost": ", ".join(map(str, figures.contests.values())) or None,
         "Attempts": f"{figures.attempts:,}{_counts(figures.attempt_counts)}" if has_retries else None,
         "Reviewed": leaderboard_table.reviewed(figures.reviews),
         "Cost": cost and f"{leaderboard_table.cost(figures)} an eval, {total_cost} in all",

@@ -17,7 +17,7 @@ _ROWS_IN_A_PACK = 1500
 _GLIMPSES_IN_A_PACK = 400
 _GLIMPSE_LENGTH = 120
 _DIGITS = re.compile(r"([0-9]+)")
-_COLUMNS = [name for name in Row._fields if name not in ("scores", "aliases")]
+_COLUMNS = [name for name in Row._fields if name not in ("scores", "aliases", "contest")]
 
 
 class ListPack(NamedTuple):

@@ -45,8 +45,7 @@ def convert(source: Source, run: Run) -> None:
         preference, scores = unquoted(row["preference"]), []
         if is_number(preference) and (preference == _OLD_DRAW or 1 <= preference <= 2):
             shares[snapshot].append(0.5 if preference == _OLD_DRAW else preference - 1)
-            extras["contest"], score = contest_score(shares[snapshot][-1], opponent, _explanation(row))
-            scores = [score]
+            scores = [contest_score(record, shares[snapshot][-1], opponent, _explanation(row))]
         elif preference in (None, -1) or preference != preference:
             record["error"] = "The judge gave no preference."
         else:

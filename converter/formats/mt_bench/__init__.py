@@ -108,8 +108,7 @@ def _write_pair(run: Run, row: Json, conversations: Conversations, values: Value
             record["error"] = f"The judge gave no verdict.\n\n{said}"
         else:
             share = 1 if winners == {side} else 0 if winners == {other} else 0.5
-            record["evalpress"]["contest"], score = contest_score(share, row[other], said)
-            scores = [score]
+            scores = [contest_score(record, share, row[other], said)]
             values[snapshot][row.get("turn", 1)].append(share)
         events = conversations.events(row, row[side], row.get("g1_user_prompt"), opponent=row[other])
         snapshot.write_attempt(record, scores=scores, events=events)

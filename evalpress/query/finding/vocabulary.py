@@ -41,7 +41,10 @@ def columns_of(snapshot: Snapshot, row: Row) -> dict[str, Value | None]:
 
 
 def meta_of(record: Fields) -> dict[str, Any]:
-    metadata = mapping(mapping(record.get("evalpress")).get("metadata"))
+    extras = mapping(record.get("evalpress"))
+    metadata = mapping(extras.get("metadata"))
+    if "opponent" in extras or "contest" in extras:
+        metadata = {**{name: extras[name] for name in ("opponent", "contest") if name in extras}, **metadata}
     return dict(_paths(metadata, META)) if metadata else {}
 
 

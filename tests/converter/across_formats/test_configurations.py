@@ -25,11 +25,14 @@ class Case(NamedTuple):
 
 CASES = {
     "agent-eval": Case("results", "heron", other_ids=r"T08-00-00\.\d\d"),
+    "alpaca-eval": Case("annotations.json", "heron-1"),
     "azure-ai-evaluation": Case("capitals.json", "capitals", other_ids="Lim"),
     "bfcl": Case("run-2026-03-01", "heron-1"),
     "deepeval": Case("nightly", "heron-1"),
+    "evalplus": Case("acme--heron-1_vllm_temp_0.8.eval_results.json", "heron-1", other_ids="08:0"),
     "evalscope": Case("20260301_080000", "heron-1"),
     "every-eval-ever": Case("store", "heron-1", (r"\{'pretrained'", "{'gguf_file': 'VALUE', 'pretrained'")),
+    "garak": Case("scan", "heron-1", other_ids="made-up-ru"),
     "harbor": Case("local-job", "heron-1", (r'"kwargs": \{', '"kwargs": {"effort": "VALUE"}, "other": {')),
     "helm": Case("runs", "model1"),
     "inspect": Case("places.json", "heron", (r'"task_args_passed": \{', '"task_args_passed": {"answer_key": "VALUE"')),
@@ -37,7 +40,10 @@ CASES = {
     "langsmith": Case("capitals.csv", "capitals", other_ids="made-up-per"),
     "lighteval": Case("run", "heron-1"),
     "lm-eval": Case("run", "heron-1b", (r'"chat_template": null', '"chat_template": "VALUE"')),
+    "lmms-eval": Case("acme__heron-vl", "heron-vl"),
     "mlflow": Case("capitals.jsonl", "capitals", other_ids=r'sourceRun": ?"'),
+    "mt-bench": Case("mt_bench", "heron-1"),
+    "mteb": Case("acme__embed-1", "embed-1"),
     "niceeval": Case("unversioned", "heron-1"),
     "openai-evals": Case("match.jsonl", "heron", (r'"args": \{', '"args": {"few_shot_jsonl": "VALUE", ')),
     "opencompass": Case("20260301_080000", "heron-1"),
@@ -47,7 +53,9 @@ CASES = {
     "swebench": Case("run", "heron-1.5"),
     "table": Case("quiz.csv", "heron-1", other_ids="00"),
     "tau-bench": Case("telecom", "heron-1", (r'"llm": "wren-2"', '"llm": "wren-VALUE"')),
+    "tau2-submission": Case("submission.json", "heron-1", ('"high"', '"VALUE"')),
     "terminal-bench": Case("run", "heron-1", (r'"agent_kwargs": \{', '"agent_kwargs": {"effort": "VALUE", ')),
+    "verifiers": Case("riddles", "wren-2", ('"hard"', '"VALUE"')),
 }  # fmt: skip
 RUN_IDS = r'(?:"(?:eval_id|task_id|run_id|evalId|uuid|job_id|trace_id)": ?"|"id": "(?=\w{8}-)|"date": (?=\d))\w{7}'
 

@@ -1,6 +1,6 @@
 from tests.converter.formats.benchmarks.benchmark_runs import transcript
 from tests.converter.formats.suites.suite_runs import changed, totals
-from tests.converter.support import FIXTURES, assertions_of, attempts_by_id, convert_and_open, error_of
+from tests.converter.support import FIXTURES, attempts_by_id, convert_and_open, error_of
 
 RUN, BOARD = "alpaca-eval/annotations.json", "alpaca-eval/lark_judge_leaderboard.csv"
 
@@ -12,7 +12,7 @@ def test_attempts_are_wins_ties_and_losses_against_their_opponent(tmp_path):
     assert attempts[4].verdict == "errored"
     assert {each.extras["opponent"] for each in attempts} == {"wren-2"}
     assert transcript(attempts[1])[1:] == [("assistant", "It has reeds."), ("opponent: wren-2", "It is wet.")]
-    assert assertions_of(attempts[1])["win_rate"]["detail"] == "Lost to wren-2. M is clearer."
+    assert attempts[1].row.reason == "Lost to wren-2. M is clearer."
     value, _, n, _ = totals(results)["lark_judge-vs-wren-2", "win_rate"]
     assert (value, n) == (0.6, 5)
 
