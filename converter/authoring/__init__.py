@@ -27,7 +27,9 @@ from converter.authoring.run_settings import model_among, model_settings, public
 from converter.authoring.scores import Score, fitting_weight, flattened, is_likeness, is_number, unquoted
 from converter.authoring.shots import shots_of_tasks
 from converter.authoring.spans.trace import make_trace
-from converter.authoring.tabular import cells, column_names, dates, frames
+from converter.authoring.tabular import cells, column_names, dates, delimited, frames, grid
+from converter.authoring.tabular.harness_csv import csv_header, csv_rows
+from converter.authoring.tabular.table import Row, Rows, Table
 from converter.authoring.timestamps import Time, time_in_name, undated
 from converter.authoring.usage import fuller_usage, make_usage, provider_usage, spending, total_usage, usage_of
 from converter.inputs import limits
@@ -35,7 +37,6 @@ from converter.inputs.ignored_names import NEVER_RESULTS
 from converter.inputs.input_error import InputError
 from converter.inputs.parquet import is_parquet, parquet_rows
 from converter.inputs.parsers import ParseError, parse_yaml
-from converter.inputs.simple_tables import csv_header, csv_rows
 from converter.inputs.source import Source
 from converter.inputs.spilled_items import SpilledItems
 from evalpress import jsonio
@@ -81,10 +82,13 @@ __all__ = [
     "Options",
     "ParseError",
     "Period",
+    "Row",
+    "Rows",
     "Run",
     "Score",
     "Source",
     "SpilledItems",
+    "Table",
     "Time",
     "Total",
     "Transcript",
@@ -103,6 +107,7 @@ __all__ = [
     "csv_rows",
     "dates",
     "decoded",
+    "delimited",
     "episode_events",
     "error_text",
     "excerpt",
@@ -116,6 +121,7 @@ __all__ = [
     "flattened",
     "frames",
     "fuller_usage",
+    "grid",
     "id_from_input",
     "instructions_reason",
     "integer",

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from converter.authoring.tabular import cells, frames
+from converter.authoring.tabular import cells
+from converter.authoring.tabular.harness_csv import csv_rows
 from converter.inputs.source import Source
 from evalpress.changes.curation.annotations import Annotation
 from evalpress.fields import Json, as_text
@@ -29,7 +30,7 @@ def annotations_in(source: Source, reviewer: str | None) -> list[Annotation]:
             found.append(_annotation(source, line, fields, reviewer, is_from_export=row.keys() >= _EXPORT_COLUMNS))
     if not found or {_FIELDS.get(name) for name in columns}.isdisjoint({"note", "tags", "verdict", "clear"}):
         raise source.error(
-            "it says nothing of any attempt. Its first line must name locator, and note, tags, verdict or clear."
+            "it says nothing of any attempt. Its header must name locator, and note, tags, verdict or clear."
         )
     return found
 
@@ -39,7 +40,8 @@ def _rows(source: Source) -> Iterator[tuple[int, Json]]:
         raise source.error("there is no such file.")
     opening = source.head.lstrip()[:1]
     is_grid = opening not in ("{", "[")
-    for line, row in frames.grid(source) if is_grid else source.json_items() if opening == "[" else source.json_lines():
+    lines = csv_rows(source, _FIELDS) if is_grid else source.json_items() if opening == "[" else source.json_lines()
+    for line, row in lines:
         if not isinstance(row, dict):
             raise source.error("this is not an object with a locator.", line)
         yield line, {name: unguard(cell) for name, cell in row.items()} if is_grid else row

@@ -1,6 +1,9 @@
 """Parquet files, as rows of plain values."""
 
+import os
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -10,10 +13,11 @@ from evalpress.fields import Json
 
 _MAGIC = b"PAR1"
 _BATCH_ROWS = 256
+_STDERR = 2
 
 
 def is_parquet(source: Source) -> bool:
-    return source.magic.startswith(_MAGIC) and (source.suffix == ".parquet" or b"\0" in source.magic)
+    return source.suffix == ".parquet" or (source.magic.startswith(_MAGIC) and b"\0" in source.magic)
 
 
 def parquet_rows(source: Source) -> Iterator[tuple[int, Json]]:
@@ -22,18 +26,39 @@ def parquet_rows(source: Source) -> Iterator[tuple[int, Json]]:
 
     path = source.seekable_path()
     source.at(None)
-    try:
-        number = 0
-        for batch in read_parquet(path):
-            for start in range(0, batch.num_rows, _BATCH_ROWS):
+    number = 0
+    with _guarded(source):
+        batches = iter(read_parquet(path))
+    while True:
+        with _guarded(source):
+            batch = next(batches, None)
+        if batch is None:
+            return
+        for start in range(0, batch.num_rows, _BATCH_ROWS):
+            with _guarded(source):
                 part = batch.slice(start, min(_BATCH_ROWS, batch.num_rows - start))
-                for values in zip(*(column.to_pylist() for column in part.columns), strict=True):
-                    number += 1
-                    yield number, dict(zip(part.column_names, map(_plain, values), strict=True))
-    except BaseException as error:  # The library raises a bare Exception, or a panic, which is not even that.
+                columns = [column.to_pylist() for column in part.columns]
+            for values in zip(*columns, strict=True):
+                number += 1
+                yield number, dict(zip(part.column_names, map(_plain, values), strict=True))
+
+
+@contextmanager
+def _guarded(source: Source) -> Iterator[None]:
+    """On damage the library raises a bare Exception, or panics: Rust then prints a trace, past `sys.stderr`."""
+    stderr = os.dup(_STDERR)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), _STDERR)
+        yield
+    except BaseException as error:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        raise source.error(f"the Parquet file is damaged or cut off ({error}). Copy or write it again.") from error
+        cause = re.sub(r'^called `.*?"(.*)".*', r"\1", str(error))
+        raise source.error(f"the Parquet file is damaged or cut off ({cause}). Copy or write it again.") from error
+    finally:
+        os.dup2(stderr, _STDERR)
+        os.close(stderr)
 
 
 def _plain(value: Any) -> Any:

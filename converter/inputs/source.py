@@ -26,6 +26,7 @@ PEEK_BYTES = 4 * limits.MB
 HEAD_BYTES = 64 << 10
 STREAMED_FROM = 8 * limits.MB
 NOT_UTF8 = "is not UTF-8, and was read as Windows-1252. If that is wrong, give --encoding."
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 _Found = TypeVar("_Found")
 
@@ -213,6 +214,10 @@ class Source:
 
     # For conversion.
 
+    def check_content_is_here(self) -> None:
+        if self.magic.startswith(_LFS_POINTER):
+            raise self.error("it is only a pointer to content that Git LFS has not fetched. Run `git lfs pull`.")
+
     def open(self) -> IO[bytes]:
         """The bytes, as a stream."""
         file = self.path.open("rb")
@@ -223,6 +228,7 @@ class Source:
 
     def seekable_path(self) -> Path:
         """A plain file with the same content, for a library that needs one, such as `zipfile`."""
+        self.check_content_is_here()
         with self.open() as file:
             if file.seekable():
                 return self.path
@@ -235,6 +241,7 @@ class Source:
     def open_text(self, newline: str | None = None) -> Iterator[IO[str]]:
         """The text, as a stream: UTF-8, -16 or -32, else `--encoding`, else Windows-1252 with a warning."""
         self.at(None)
+        self.check_content_is_here()
         with self.open() as raw:
             detected = encoding_of(_telling_block(raw))
         if is_guess := detected == NOT_UNICODE and not self._reading.encoding:

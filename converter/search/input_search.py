@@ -16,6 +16,9 @@ from converter.search.registry import Format, find_format, installed_formats
 from evalpress.files import StrPath
 from evalpress.terminal import describe_error
 
+# Git LFS also keeps weights and pictures, which are not missed.
+_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".xlsx", ".eval", ".xml", ".zip", ".tar")
+
 
 @dataclass(frozen=True)
 class FoundInput:
@@ -56,7 +59,10 @@ class InputSearch:
         for source in inputs:
             before = len(self.jobs) + len(self.failures)
             is_repeated = os.path.realpath(source.path) in self._seen
+            passed_over = len(self.unrecognised)
             self._visit(source, depth=0)
+            if len(self.jobs) + len(self.failures) == before and is_named:
+                self._take_what_is_alone(passed_over)
             if len(self.jobs) + len(self.failures) == before and not is_repeated:
                 fruitless.append(source)
         for source in fruitless:
@@ -67,6 +73,16 @@ class InputSearch:
             job for job in self.jobs if not self._is_claimed(job.source) and self.rules.names(self.paths_of(job))
         ]
         self.unrecognised = [source for source in self.unrecognised if not self._is_claimed(source)]
+
+    def _take_what_is_alone(self, start: int) -> None:
+        """Of the files that a search without a find has passed over."""
+        for source in self.unrecognised[start:]:
+            forced = self._forced(source)
+            for format in [forced] if forced else installed_formats():
+                if format.detect_if_alone and format.detect_if_alone(source.uncached()):
+                    self.jobs.append(FoundInput(format, source))
+                    self.unrecognised.remove(source)
+                    break
 
     def paths_of(self, job: FoundInput) -> list[InputPath]:
         """Its own, and then those of its other files, which a pattern may name in its place."""
@@ -117,6 +133,8 @@ class InputSearch:
                 return
             source.named |= source.is_file and self.rules.names_file(path)
         try:
+            if source.named or source.suffix in _DATA_SUFFIXES:
+                source.check_content_is_here()
             if job := self._recognise(source):
                 self.jobs.append(job)
                 self._claimed.update(other.path for other in job.companions)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from converter.authoring.run import Run
 
 ENTRY_POINT_GROUP = "evalpress.converters"
-REVISION = 2
+REVISION = 3
 """Raise it when a built-in format reads the same input differently, so that stored runs are read again."""
 
 
@@ -51,6 +51,7 @@ class Format:
     selecting_options: Sequence[str]
     first_companion_leads: bool = False
     refines: str | None = None
+    detect_if_alone: Callable[[Source], bool] | None = None
 
     @property
     def is_built_in(self) -> bool:
@@ -84,6 +85,7 @@ def _describe(module: object, name: str, origin: str, version: str) -> Format:
         selecting_options=tuple(getattr(module, "SELECTING_OPTIONS", ())),
         first_companion_leads=getattr(module, "FIRST_COMPANION_LEADS", False),
         refines=getattr(module, "REFINES", None),
+        detect_if_alone=getattr(module, "detect_if_alone", None),
     )
 
 

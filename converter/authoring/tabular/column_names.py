@@ -16,7 +16,7 @@ _USUAL_NAMES = {
         iteration""",
     "verdict": """verdict passed pass pass_fail is_correct correct is_pass is_passed did_pass resolved solved success
         is_success successful ok test_result result outcome grade judgement judgment""",
-    "status": "status state test_status run_status",
+    "status": "status state test_status run_status execution_status exec_status completion_status",
     "reason": """reason failure_reason fail_reason judge_reason judge_reasoning grader_reason explanation rationale
         feedback critique justification comment comments notes note""",
     "error": "error error_message error_msg exception err traceback",
@@ -59,6 +59,7 @@ SCORE_GROUPS = ("scores", "metrics", "grades", "feedback")
 SCORE_DETAILS = ("reason", "reasoning", "explanation", "comment", "rationale", "justification")
 METRIC_NAMES = ("metric", "metricname", "scorer", "evaluator", "criterion")
 SHOTS = r"(?:n_?|num_|k_)?(?:few_?)?shots?"
+SECTION = r"(?:section|category|subset|split|subject|topic|chapter)(?:_name|_id)?"
 CHECKPOINT = r"(?:global|train|training)_steps?|checkpoint|ckpt"
 
 _HEADLINE_SCORES = ("score", "accuracy", "acc", "exact_match", "em", "match", "reward", "correctness")

@@ -1,75 +1,45 @@
 """A harness's data frame as pandas saves it: CSV, or records in JSON or JSON Lines."""
 
 import ast
-import csv
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from converter.authoring.ids import experiment_id
-from converter.authoring.tabular import cells, column_names
+from converter.authoring.run import Run
+from converter.authoring.tabular import cells, column_names, delimited
+from converter.authoring.tabular.harness_csv import csv_header, csv_rows, decimal_mark
 from converter.authoring.timestamps import undated
 from converter.inputs import limits
 from converter.inputs.source import Source
 from evalpress.fields import Json, decoded, mapping
 
 _LONGEST_LITERAL = 4 * limits.MB  # Python's parser needs a hundred times a text's size.
+_INDEX = re.compile(r"|(?:unnamed: |column )\d+", re.IGNORECASE)
 
 
-def columns(source: Source) -> list[str]:
+def columns(source: Source, known: Collection[str] = ()) -> list[str]:
     """For detection. Empty for a file that is no frame."""
-    if source.suffix in (".csv", ".tsv"):
-        return [name.strip(' "\r') for name in source.head.partition("\n")[0].split(_separator(source))]
+    if source.suffix in delimited.SUFFIXES:
+        return csv_header(source, known)
     first = source.peek
     return list(mapping(first[0] if isinstance(first, list) and first else first))
 
 
-def rows(source: Source) -> Iterator[Json]:
+def rows(source: Source, known: Collection[str] = (), run: Run | None = None) -> Iterator[Json]:
     """Streams the rows, without their empty cells and pandas' index."""
-    is_grid, is_array = source.suffix in (".csv", ".tsv"), source.head.lstrip().startswith("[")
-    for line, row in grid(source) if is_grid else source.json_items() if is_array else source.json_lines():
+    is_grid, is_array = source.suffix in delimited.SUFFIXES, source.head.lstrip().startswith("[")
+    lines = csv_rows(source, known, run) if is_grid else source.json_items() if is_array else source.json_lines()
+    for line, row in lines:
         if not isinstance(row, dict):
             raise source.error("this is not an object with named values, as each row must be.", line)
         source.at(line)
         yield {
             name: cell
             for name, cell in row.items()
-            if name and not name.startswith("Unnamed: ") and cell not in (None, "") and cell == cell
+            if cell not in (None, "") and cell == cell and not _INDEX.fullmatch(name)
         }
-
-
-def _separator(source: Source) -> str:
-    return max(",;\t", key=source.head.partition("\n")[0].count)
-
-
-def grid(source: Source) -> Iterator[tuple[int, Json]]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    last_line = ""
-
-    def lines() -> Iterator[str]:
-        nonlocal last_line
-        for _, last_line in source.lines():
-            yield last_line.removeprefix("\ufeff")
-
-    separator, start = _separator(source), 1
-    is_padded = f"{separator} " in source.head.partition("\n")[0]
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=is_padded, strict=True)
-    try:
-        header = [name.strip() for name in next(reader, ())]
-        start = reader.line_num + 1
-        for row in reader:
-            if len(row) < len(header) and not last_line.endswith("\n"):
-                source.cut_off(start)
-            elif any(map(str.strip, row)) and row != header:  # Joined files repeat the header.
-                if len(row) != len(header):
-                    cause = f"the row has {len(row)} cells, and the header has {len(header)}."
-                    raise source.error(f"{cause} Save the table again.", start)
-                yield start, dict(zip(header, row, strict=True))
-            start = reader.line_num + 1
-    except csv.Error as error:
-        if last_line.endswith("\n") or "end of data" not in str(error):
-            raise source.error(f"its quotes do not pair up ({error}). Save the table again.", start) from error
-        source.cut_off(start)
 
 
 def literal(cell: Any) -> Any:
@@ -91,11 +61,19 @@ def _is_json(value: Any) -> bool:
     return all(map(_is_json, value)) if isinstance(value, list) else isinstance(value, str | int | float | None)
 
 
-def grade(cell: Any) -> Any:
-    """A boolean, a number or a label. None if the cell says that there is no value."""
+def grade(cell: Any, source: Source | None = None) -> Any:
+    """A boolean, a number or a label. None if the cell says that there is no value.
+
+    The rest of its `source` settles what `1,234` means.
+    """
     if cells.is_missing(cell) or not isinstance(cell, str):
         return None if cells.is_missing(cell) else cell
     numbers = cells.readings(cell)
+    if source and len(set(numbers.values())) > 1:
+        if mark := source.survey(decimal_mark):
+            return numbers[mark]
+        cause = f'"{cell}" could be {numbers["."]:g} or {numbers[","]:g}'
+        raise source.error(f"{cause}. Save the table with commas between its cells, and decimal points.")
     return {"true": True, "false": False}.get(cells.word_of(cell), numbers.get(".", numbers.get(",", cell)))
 
 

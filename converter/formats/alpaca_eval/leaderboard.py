@@ -1,6 +1,6 @@
 """A leaderboard's CSV file, which pandas writes with the models as its index."""
 
-from converter.authoring import Json, Run, Source, csv_header, csv_rows, experiment_id, is_number, present, unquoted
+from converter.authoring import Json, Run, Source, csv_header, csv_rows, experiment_id, frames, is_number, present
 
 _OWN_COLUMNS = {"win_rate", "standard_error", "n_wins", "n_wins_base", "n_total"}
 _RATES = {"length_controlled_winrate": "lc_standard_error", "win_rate": "standard_error", "discrete_win_rate": ""}
@@ -8,11 +8,13 @@ _FIGURES = (*_RATES, "lc_standard_error", "standard_error", "n_wins", "n_draws",
 
 
 def is_leaderboard(source: Source) -> bool:
-    return "n_wins_base" in source.head and set(csv_header(source)) >= _OWN_COLUMNS
+    return set(csv_header(source, _FIGURES)) >= _OWN_COLUMNS
 
 
 def convert_leaderboard(source: Source, run: Run) -> None:
-    rows = [(next(iter(row.values())), _figures(source, line, row)) for line, row in csv_rows(source)]
+    rows = [
+        (next(iter(row.values())).strip(), _figures(source, line, row)) for line, row in csv_rows(source, _FIGURES, run)
+    ]
     main = next((name for name in _RATES if all(name in figures for _, figures in rows)), "win_rate")
     judge = source.stem.removesuffix("leaderboard").rstrip("_") or "alpaca-eval"
     for model, figures in rows:
@@ -40,7 +42,7 @@ def convert_leaderboard(source: Source, run: Run) -> None:
 
 
 def _figures(source: Source, line: int, row: dict[str, str]) -> Json:
-    figures = {name: unquoted(row[name]) for name in _FIGURES if row.get(name)}
+    figures = present(**{name: frames.grade(row.get(name, "").strip(" %"), source) for name in _FIGURES})
     for name, value in figures.items():
         if not is_number(value):
             raise source.error(f'{name} is "{value}", which is not a number. Use the file as it was written.', line)

@@ -26,11 +26,12 @@ REFINES = "table"
 _FEEDBACK = "feedback."
 _PARTS = ("inputs.", "outputs.", "reference.", _FEEDBACK)
 _OWN_COLUMNS = ("id", "example_id", "error", "execution_time")
+_KNOWN = (*_OWN_COLUMNS, *_PARTS)
 _TIMED_UUID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-.*")
 
 
 def detect(source: Source) -> bool:
-    names = frames.columns(source)
+    names = frames.columns(source, _KNOWN)
     has_parts = any(name.startswith(_PARTS) for name in names)
     return has_parts and {"example_id", "execution_time"} <= set(names) and not frames.names_runs(names)
 
@@ -40,18 +41,18 @@ def convert(source: Source, run: Run) -> None:
     if not run.options.regrades:
         ungraded = "No feedback is true or false, so nothing is graded. --metric and --pass-threshold do that."
         run.note(f"An attempt must pass {some(judges)}. --metric names one score instead." if judges else ungraded)
-    for row in frames.rows(source):
+    for row in frames.rows(source, _KNOWN, run):
         snapshot = run.snapshot(experiment_id=frames.named_after(source), agent="langsmith", guessed=["benchmark"])
         inputs, outputs, reference, feedback = (_part(row, prefix) for prefix in _PARTS)
         question, answer, target = map(_unwrapped, (inputs, outputs, reference))
-        grades = {name: frames.grade(cell) for name, cell in feedback.items()}
+        grades = {name: frames.grade(cell, source) for name, cell in feedback.items()}
         scores = [_score(name, value, name in judges) for name, value in grades.items() if value is not None]
         scores.sort(key=lambda score: score.passed is None)
         for score in scores:
             score.detail = answer_reason(answer, target) if score.passed is False else None
         rest = {name: cell for name, cell in row.items() if name not in _OWN_COLUMNS and not name.startswith(_PARTS)}
         metadata = public_settings({**(inputs if len(inputs) > 1 else {}), **rest})
-        seconds, start = frames.grade(row.get("execution_time")), _start_in(row.get("id"))
+        seconds, start = frames.grade(row.get("execution_time"), source), _start_in(row.get("id"))
         if question is None and "example_id" not in row:
             raise ValueError("a row has neither an example_id nor an input")
         if isinstance(seconds, str):
@@ -73,9 +74,9 @@ def convert(source: Source, run: Run) -> None:
 def _judges(source: Source) -> list[str]:
     """The feedback that is true or false; else that which is 0 or 1 throughout, and no matter of degree."""
     kinds: dict[str, set[str]] = {}
-    for row in frames.rows(source):
+    for row in frames.rows(source, _KNOWN):
         for name, cell in _part(row, _FEEDBACK).items():
-            if (value := frames.grade(cell)) is not None and not _is_bad_if_true(name):
+            if (value := frames.grade(cell, source)) is not None and not _is_bad_if_true(name):
                 is_binary = value in (0, 1) and not column_names.is_by_degree(name)
                 kinds.setdefault(name, set()).add("flag" if type(value) is bool else "binary" if is_binary else "")
     flags = [name for name, seen in kinds.items() if seen == {"flag"}]

@@ -20,7 +20,7 @@ from converter.authoring import (
     public_settings,
     usage_of,
 )
-from converter.formats.mlflow.traces import ExportedTrace, is_trace, traces_in
+from converter.formats.mlflow.traces import ExportedTrace, columns_of, is_trace, traces_in
 
 PRIORITY = -50
 REFINES = "table"
@@ -31,7 +31,7 @@ _TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_cr
 
 
 def detect(source: Source) -> bool:
-    names = set(frames.columns(source))
+    names = set(columns_of(source))
     if "trace_id" in names and names & {"state", "trace", "request_time"}:
         return bool(names & {"assessments", "trace_metadata", "execution_duration"}) or _has_values(names)
     if names & {"trace_id", "request_time", "execution_duration"} and _has_values(names):

@@ -27,6 +27,10 @@ from converter.authoring import (
 
 _KINDS = {"LLM": "model", "CHAT_MODEL": "model", "TOOL": "tool", "RETRIEVER": "tool", "AGENT": "agent"}
 _INPUTS, _OUTPUTS = "mlflow.spanInputs", "mlflow.spanOutputs"
+COLUMNS = (
+    "trace_id", "trace", "state", "request_time", "execution_duration", "request", "response", "trace_metadata", "tags",
+    "spans", "assessments",
+)  # fmt: skip
 _EXPECTATIONS = ("expect", "guidelines", "ground_truth")
 
 
@@ -36,12 +40,22 @@ def is_trace(value: object) -> bool:
 
 def traces_in(source: Source, run: Run) -> Iterator["ExportedTrace"]:
     is_one_indented = source.suffix != ".csv" and source.head.lstrip().partition("\n")[0].strip() == "{"
-    for row in [source.json()] if is_one_indented else frames.rows(source):
+    for row in [source.json()] if is_one_indented else frames.rows(source, _known(source), run):
         whole = row if "info" in row else frames.literal(row.get("trace"))
-        yield ExportedTrace(whole if is_trace(whole) else _from_columns(row, run))
+        yield ExportedTrace(whole if is_trace(whole) else _from_columns(row, source, run))
 
 
-def _from_columns(row: Json, run: Run) -> Json:
+def _known(source: Source) -> list[str]:
+    return [*COLUMNS, *(name for name in columns_of(source) if "/" in name)]
+
+
+def columns_of(source: Source) -> list[str]:
+    """With the part after a scorer's name, as in `tone/value`, in lower case."""
+    parts = (name.rpartition("/") for name in frames.columns(source, COLUMNS))
+    return [f"{scorer}/{part.lower()}" if scorer else part for scorer, _, part in parts]
+
+
+def _from_columns(row: Json, source: Source, run: Run) -> Json:
     """For a table whose column `trace` was dropped."""
     cells = {name: frames.literal(cell) for name, cell in row.items()}
     assessments = cells.get("assessments")
@@ -57,7 +71,10 @@ def _from_columns(row: Json, run: Run) -> Json:
             if name in expected
             else {
                 "assessment_name": name,
-                "feedback": {"value": frames.grade(row[f"{name}/value"]), "error": row.get(f"{name}/error_message")},
+                "feedback": {
+                    "value": frames.grade(row[f"{name}/value"], source),
+                    "error": row.get(f"{name}/error_message"),
+                },
                 "rationale": row.get(f"{name}/rationale"),
             }
             for name in names

@@ -22,7 +22,7 @@ def companions(source: Source) -> list[Source]:
 
 def convert(source: Source, run: Run) -> None:
     files = files_of(source)
-    summaries = read_summaries(files.summaries)
+    summaries = read_summaries(files.summaries, run)
     for model in {**files.models, **summaries}:
         _convert_model(model, files.models.get(model, []), summaries.get(model, Summary()), files.stamp, run)
 

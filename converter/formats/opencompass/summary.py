@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from converter.authoring import Source, csv_header, csv_rows, is_number, unquoted
+from converter.authoring import Run, Source, csv_header, csv_rows, frames, is_number
 
 _COLUMNS = ["dataset", "version", "metric", "mode"]
 
@@ -20,19 +20,19 @@ class Summary:
 
 
 def is_summary(source: Source) -> bool:
-    return csv_header(source)[: len(_COLUMNS)] == _COLUMNS
+    return set(csv_header(source, _COLUMNS)) > set(_COLUMNS)
 
 
-def read_summaries(files: list[Source]) -> dict[str | None, Summary]:
+def read_summaries(files: list[Source], run: Run) -> dict[str | None, Summary]:
     """By model. A resumed run has several files, of which the later stands."""
     summaries: dict[str | None, Summary] = {}
     for file in files:
-        for line, row in csv_rows(file):
-            dataset, version, metric, mode = map(row.pop, _COLUMNS)
+        for line, row in csv_rows(file, _COLUMNS, run):
+            dataset, version, metric, mode = (row.pop(name).strip() for name in _COLUMNS)
             for model, cell in row.items():
-                if cell.lower() in ("", "-", "nan"):
+                if (value := frames.grade(cell.strip(" %"), file)) is None:
                     continue
-                if not is_number(value := unquoted(cell)):
+                if not is_number(value):
                     raise file.error(f'"{cell}" is not a score such as 66.67. Use the file as it was written.', line)
                 summary = summaries.setdefault(model, Summary())
                 summary.figures[dataset, metric] = value

@@ -29,7 +29,6 @@ _QUESTION, _ANSWER = ("user_input", "question"), ("response", "answer")
 _TARGET, _RETRIEVED = ("reference", "ground_truth", "ground_truths"), ("retrieved_contexts", "contexts")
 _SAMPLE = (*_QUESTION, *_ANSWER, *_TARGET, *_RETRIEVED)
 _RIGHT_OR_WRONG = ("exact_match", "correctness", "agent_goal_accuracy", "string_present")
-_TOTALS = re.compile(r"(?:totals?|sum|mean|average|avg|overall):?", re.IGNORECASE)
 _LOWER_IS_BETTER = re.compile(r"harmfulness|maliciousness|noise_sensitivity.*")
 _HIGHER_IS_BETTER = re.compile(
     r"(?:\w+_)?context_\w+|answer_(?:relevancy|similarity|correctness)|faithful\w+|nv_\w+|\w+_similarity|coherence"
@@ -39,7 +38,7 @@ _HIGHER_IS_BETTER = re.compile(
 
 def detect(source: Source) -> bool:
     """A table to which its owner has added ids, verdicts or models is left to the table reader, which uses them."""
-    names = frames.columns(source)
+    names = _columns(source)
     has_sample = "user_input" in names or {"question", "contexts"} <= set(names)
     if not has_sample or frames.names_runs(names):
         return False
@@ -47,20 +46,24 @@ def detect(source: Source) -> bool:
     return not is_extended and any(_higher_is_better(name) is not None for name in names)
 
 
+def _columns(source: Source) -> list[str]:
+    """With the names of Ragas's metrics as it spells them."""
+    spellings = {name: name.lower().replace(" ", "_") for name in frames.columns(source, _SAMPLE)}
+    return [name if _higher_is_better(plain) is None else plain for name, plain in spellings.items()]
+
+
 def convert(source: Source, run: Run) -> None:
-    names = frames.columns(source)
+    names = _columns(source)
     decider = next((name for name in _RIGHT_OR_WRONG if name in names), None)
     if not run.options.regrades:
         ungraded = "None of its metrics is right or wrong, so nothing is graded. --metric and --pass-threshold do that."
         run.note(f"{decider} decides the verdicts. --metric names another." if decider else ungraded)
-    for row in frames.rows(source):
+    metrics = [name for name in names if _higher_is_better(name) is not None]
+    for row in frames.rows(source, (*_SAMPLE, *metrics), run):
         question, answer, target = (first(row, *keys) for keys in (_QUESTION, _ANSWER, _TARGET))
         if question is None:
             raise ValueError("a row has no question")
-        if row.keys().isdisjoint((*_ANSWER, *_TARGET, *_RETRIEVED)) and _TOTALS.fullmatch(as_text(question)):
-            run.note(f'Passed over the row "{question}", which holds totals.')
-            continue
-        grades = {name: frames.grade(cell) for name, cell in row.items() if name not in _SAMPLE}
+        grades = {name: frames.grade(cell, source) for name, cell in row.items() if name not in _SAMPLE}
         for name, value in grades.items():
             if _higher_is_better(name) is not None and isinstance(value, str):
                 raise ValueError(f'the column "{name}" holds text, where a score belongs')

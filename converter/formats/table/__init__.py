@@ -1,7 +1,18 @@
 """Any table of attempts or of totals: CSV, TSV, xlsx, Parquet, JSON, JSON Lines or YAML."""
 
-from converter.authoring import InputError, Run, Source, column_names, is_parquet, parquet_rows, some
-from converter.formats.table import delimited, documents, workbook
+from converter.authoring import (
+    InputError,
+    Run,
+    Source,
+    Table,
+    column_names,
+    delimited,
+    is_parquet,
+    parquet_rows,
+    plural,
+    some,
+)
+from converter.formats.table import documents, workbook
 from converter.formats.table.attempts import AttemptWriter
 from converter.formats.table.column_map import OPTIONS, ColumnMap, mapping_of
 from converter.formats.table.doubts import check_totals, check_verdicts
@@ -10,7 +21,6 @@ from converter.formats.table.guess import Choice, choose_columns
 from converter.formats.table.row_reader import RowReader
 from converter.formats.table.runs import Runs
 from converter.formats.table.survey import Survey, glance_at, survey_of
-from converter.formats.table.table_rows import Table
 from converter.formats.table.totals import TotalsReader
 from converter.formats.table.totals_layout import (
     TotalsLayout,
@@ -20,7 +30,7 @@ from converter.formats.table.totals_layout import (
     totals_layout,
 )
 
-__all__ = ["OPTIONS", "PRIORITY", "SELECTING_OPTIONS", "convert", "detect"]
+__all__ = ["OPTIONS", "PRIORITY", "SELECTING_OPTIONS", "convert", "detect", "detect_if_alone"]
 
 PRIORITY = -100
 SELECTING_OPTIONS = ("sheet", "rows")
@@ -33,9 +43,13 @@ def detect(source: Source) -> bool:
     """In a folder, only a table with cases and grades is taken: a data set or a list of settings is not."""
     if not source.is_file or not source.magic.strip():
         return False
-    is_grid = source.suffix in delimited.SUFFIXES or workbook.is_workbook(source) or is_parquet(source)
+    is_grid = _is_grid(source)
     if source.named and (is_grid or source.suffix in _OTHER_SPREADSHEETS):
         return True
+    if is_grid and source.suffix not in delimited.SUFFIXES:
+        # What a damaged workbook or Parquet file held cannot be told, so its error is not kept back.
+        tables = _tables(source, ColumnMap())
+        return any(_holds_results(table) for table in tables if next(table.rows(), None))
     try:
         if not is_grid and _is_document(source):
             return (source.named and documents.holds_rows(source)) or _holds_results(documents.start_of(source))
@@ -43,6 +57,28 @@ def detect(source: Source) -> bool:
         return (is_grid or is_text) and any(map(_holds_results, _tables(source, ColumnMap())))
     except InputError:
         return source.named and source.suffix in documents.YAML_SUFFIXES
+
+
+def detect_if_alone(source: Source) -> bool:
+    """A leaderboard, or answers without grades. Beside other results, they would be their summary or their input."""
+    if not source.is_file or not (_is_grid(source) or _is_document(source)):
+        return False
+    try:
+        return any(map(_holds_totals_or_answers, _tables(source, ColumnMap())))
+    except InputError:
+        return False
+
+
+def _holds_totals_or_answers(table: Table) -> bool:
+    survey = survey_of(table, ())
+    choice, layout = choose_columns(table, survey, ColumnMap()), totals_layout(table, survey, ColumnMap())
+    has_answers = any("output" in column_names.fields_of(name) for name in choice.fields.get("output", ()))
+    is_lone_object = survey.rows == 1 and not table.is_text
+    return not is_lone_object and (could_hold_totals(table, survey, layout) or (choice.names_cases and has_answers))
+
+
+def _is_grid(source: Source) -> bool:
+    return source.suffix in delimited.SUFFIXES or workbook.is_workbook(source) or is_parquet(source)
 
 
 def _is_document(source: Source) -> bool:
@@ -59,10 +95,18 @@ def _holds_results(table: Table) -> bool:
     choice = choose_columns(table, survey, ColumnMap())
     is_lone_object = survey.rows == 1 and table.position == "row" and not table.notes and not table.sheet
     is_doubtful = is_lone_object or _holds_counts(survey) or _holds_only_states(survey, choice)
-    is_doubtful = is_doubtful or _holds_answer_key(survey, choice)
+    is_doubtful = is_doubtful or _holds_answer_key(survey, choice) or _ranks_models(table, choice)
     return (
         choice.names_cases and bool(choice.is_graded or choice.call_status) and (table.source.named or not is_doubtful)
     )
+
+
+def _ranks_models(table: Table, choice: Choice) -> bool:
+    """The first column of a leaderboard, its rank, could pass for ids."""
+    if not choice.is_graded or all(column_names.fields_of(name) for name in choice.fields.get("id", ())):
+        return False
+    survey = survey_of(table, ())
+    return could_hold_totals(table, survey, totals_layout(table, survey, ColumnMap()))
 
 
 def _holds_counts(survey: Survey) -> bool:
@@ -120,10 +164,12 @@ def convert(source: Source, run: Run) -> None:
         # Beside sheets of attempts, a sheet of totals is their summary.
         summaries = [reading for reading in readings if isinstance(reading, TotalsReader)]
         readings = [reading for reading in readings if reading not in summaries]
-        refusals += [(1, each.table.sheet or "", each.table.error("it holds totals.")) for each in summaries]
+        refusals += [
+            (each.survey.rows, each.table.sheet or "", each.table.error("it holds totals.")) for each in summaries
+        ]
     if not readings:
         raise max(refusals, key=lambda refusal: refusal[0])[2]
-    if passed_over := [f'"{sheet}"' for rows, sheet, _ in refusals if rows]:
+    if passed_over := [f'"{sheet}" ({plural(rows, "row")})' for rows, sheet, _ in refusals if rows]:
         run.note(f"Passed over the sheets without results: {some(passed_over)}.")
     names_sheets = mapping.sheet or len({reading.table.sheet for reading in readings}) > 1
     for reading in readings:
@@ -132,10 +178,7 @@ def convert(source: Source, run: Run) -> None:
             reading.convert(sheet)
         else:
             _convert_table(reading, sheet)
-        for note in reading.table.notes:
-            run.note(note)
-        for warning in reading.table.warnings.values():
-            run.warn(warning)
+        reading.table.tell(run)
 
 
 def _as_totals(table: Table, survey: Survey, mapping: ColumnMap, run: Run) -> TotalsLayout | None:
@@ -144,7 +187,7 @@ def _as_totals(table: Table, survey: Survey, mapping: ColumnMap, run: Run) -> To
     )
     if not survey.rows or mapping.table == "attempts" or (is_of_attempts and not mapping.table):
         return None
-    layout = totals_layout(survey, mapping)
+    layout = totals_layout(table, survey, mapping)
     if mapping.table and not layout.values:
         raise table.error(f"no column holds totals. Its columns are {some(list(survey.columns), 30)}.")
     if mapping.table or layout.is_export:

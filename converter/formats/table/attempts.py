@@ -6,6 +6,7 @@ from typing import Any
 from converter.authoring import (
     DeclaredSnapshot,
     Json,
+    Row,
     Score,
     answer_reason,
     as_text,
@@ -20,7 +21,6 @@ from converter.authoring import (
 )
 from converter.formats.table.doubts import settle_scores
 from converter.formats.table.row_reader import RowReader
-from converter.formats.table.table_rows import Row
 
 _REMEMBERED_IDS = 50_000
 _NO_ERROR = ("false", "0", "no", "ok")

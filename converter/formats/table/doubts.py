@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from converter.authoring import Score, cells, column_names, some
+from converter.formats.table.guess import is_call_flag
 from converter.formats.table.row_reader import RowReader
 
 # Beside a `passed`, a `success` is about the call, and a `result` may be the answer.
@@ -40,9 +41,16 @@ def _check_rivals(at: RowReader, chosen: str) -> None:
         and column.holds_verdicts
         and kind(name) == kind(chosen)
     ]
+    if is_call_flag(chosen):
+        headlines = (column for name, column in at.choice.scores.items() if _is_headline(name))
+        rivals += [column for column in headlines if at.survey.columns[column].holds_verdicts]
     if found := _disagreement(at, [(chosen, rival) for rival in rivals]):
         cause = f'the columns "{found[0]}" and "{found[1]}" could each be the verdict, and they disagree here.'
         raise at.table.error(f'{cause} Choose one, as in --map "verdict={chosen}".', at.position)
+
+
+def _is_headline(score: str) -> bool:
+    return column_names.score_rank(score) < column_names.score_rank("")
 
 
 def _disagreement(at: RowReader, pairs: list[tuple[str, str]]) -> tuple[str, str] | None:
@@ -59,8 +67,9 @@ def settle_scores(at: RowReader, kinds: dict[str, Score]) -> dict[str, Score]:
     binary = [name for name, kind in kinds.items() if kind.right_or_wrong is None]
     if "verdict" in at.choice.fields or at.mapping.scores is not None or at.run.options.regrades or not binary:
         return kinds
-    is_headline = column_names.score_rank(binary[0]) < column_names.score_rank("")
-    if is_headline or not _disagreement(at, list(combinations((at.choice.scores[name] for name in binary), 2))):
+    if _is_headline(binary[0]) or not _disagreement(
+        at, list(combinations((at.choice.scores[name] for name in binary), 2))
+    ):
         return kinds
     cause = f"the scores {some(binary)} could each be the verdict, and they disagree, so nothing is graded."
     at.run.warn(f"{cause} Choose one, as in --metric {binary[0]}.")

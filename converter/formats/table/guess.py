@@ -3,10 +3,9 @@
 import difflib
 from dataclasses import dataclass, field, replace
 
-from converter.authoring import cells, column_names, some
+from converter.authoring import Table, cells, column_names, some
 from converter.formats.table.column_map import ColumnMap
 from converter.formats.table.survey import Survey, SurveyedColumn
-from converter.formats.table.table_rows import Table
 
 _TEXT_FIELDS = ("input", "output", "target", "answer", "reason", "error", "system")
 _NUMBER_FIELDS = (*(name for name in column_names.FIELDS if name.endswith("tokens")), "cost", "estimated_cost")
@@ -19,6 +18,7 @@ _PLAIN_PARENTS = frozenset(
 _NOT_CASES = ("response", "request", "output", "config", "run")
 _JUDGES = frozenset({"judge", "grader", "grade", "grading", "evaluation", "score"})
 _PLAIN_VERDICTS = ("pass", "passed", "fail", "✓", "✔", "✅", "✗", "✘", "❌")
+_CALL_FLAGS = ("success", "issuccess", "successful", "ok")
 _CALL_ENDED = ("ok", "success", "succeeded", "successful")
 _INNER_TEXTS = ("text", "content", "message", "value")
 
@@ -88,11 +88,16 @@ def choose_columns(table: Table, survey: Survey, mapping: ColumnMap) -> Choice:
             choice.scores[name] = column
     guess = _Guess(survey, mapping, choice)
     guess.run()
-    if table.source.named and survey.rows > 1:
+    if survey.rows > 1:
         guess.run_on_values()
     choice.score_details = _details_of(survey, choice)
     choice.fields = {name: choice.fields[name] for name in column_names.FIELDS if name in choice.fields}
     return choice
+
+
+def is_call_flag(column: str) -> bool:
+    """Whether true may mean no more than that a call ended."""
+    return column_names.key(column) in _CALL_FLAGS
 
 
 def _resolved(table: Table, survey: Survey, path: str) -> list[str]:
@@ -139,6 +144,7 @@ class _Guess:
             is_settled = name in self._mapping.columns or (name == "started_at" and "time" in self._fields)
             if not is_settled and (column := self._best(name)):
                 self._fields[name] = [column]
+        self._settle_success()
         self._settle_result()
         self._settle_answer()
         if self._mapping.scores is None:
@@ -238,6 +244,17 @@ class _Guess:
 
     def _is_guessed(self, field: str) -> bool:
         return field in self._fields and field not in self._mapping.columns
+
+    def _settle_success(self) -> None:
+        """Beside a judge's own verdict, `success` says only that the call ended."""
+        if self._is_guessed("verdict") and is_call_flag(self._fields["verdict"][0]):
+            for name in self._free():
+                judge, _, rest = column_names.snake(name).partition("_")
+                is_verdict = rest == "label" or "verdict" in column_names.fields_of(rest)
+                if judge in _JUDGES and is_verdict and not is_call_flag(rest) and self._columns[name].holds_verdicts:
+                    self._fields.setdefault("status", self._fields["verdict"])
+                    self._fields["verdict"] = [name]
+                    return
 
     def _settle_result(self) -> None:
         """A `result` that is no verdict is the output. So is a yes or no beside an expected yes or no."""

@@ -6,11 +6,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
-from converter.authoring import Run, cells, column_names, dates, shortened, without_terminal_codes
+from converter.authoring import Row, Run, Table, cells, column_names, dates, shortened, without_terminal_codes
 from converter.formats.table.column_map import ColumnMap
 from converter.formats.table.guess import Choice
 from converter.formats.table.survey import Survey, SurveyedColumn
-from converter.formats.table.table_rows import Row, Table
 
 T = TypeVar("T")
 _LIKELY_MILLISECONDS = 100

@@ -41,6 +41,8 @@ class Runs:
             del self._fields["run"]
         if "started_at" in self._fields and "started_at" not in reading.mapping.columns and self._times_are_own():
             self._fields["time"] = self._fields.pop("started_at")
+        if "id" in self._fields and "id" not in reading.mapping.columns and (section := self._section_of_ids()):
+            self._fields["id"] = [section, *self._fields["id"]]
         self._experiment_is_group = self._experiments_have_several_subjects()
         is_split_by_pauses = "time" in self._fields and self._fields.keys().isdisjoint(("run", "started_at"))
         self._starts = self._starts_after_pauses() if is_split_by_pauses else {}
@@ -61,6 +63,20 @@ class Runs:
     def _subject(self) -> Subject:
         subject = Subject(*map(self._at.label, Subject._fields))
         return subject._replace(model=self._heading) if self._heading and not self._day else subject
+
+    def _section_of_ids(self) -> str:
+        """The column within whose values the ids start again, if there is one."""
+        name = self._column_of(column_names.SECTION, lambda _: 0)
+        seen: dict[int, tuple[str, int]] = {}
+        for at in islice(self._at, _SAMPLE_ROWS if name else 0):
+            section, question = cells.text_of(at.flat.get(name)).strip(), at.label("input")
+            first = seen.setdefault(
+                hash((self._subject(), at.label("run"), at.label("started_at"), at.label("id"))),
+                (section, hash(question)),
+            )
+            if section and first[0] and section != first[0] and (question is None or hash(question) != first[1]):
+                return name
+        return ""
 
     def _runs_are_own(self) -> bool:
         """Whether the column names each attempt, as a tracing tool's run id does, and not a run of several evals."""

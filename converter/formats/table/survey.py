@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from converter.authoring import InputError, cells, dates
-from converter.formats.table.table_rows import Row, Table, flattened, follow
+from converter.authoring import InputError, Row, Table, cells, dates
+from converter.formats.table.row_paths import flattened, follow
 
 MAX_COLUMNS = 20_000
 _REMEMBERED = 100

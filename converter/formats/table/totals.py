@@ -6,11 +6,14 @@ from converter.authoring import (
     DeclaredSnapshot,
     Json,
     Run,
+    Table,
     cells,
     column_names,
     experiment_id,
     is_pooled,
+    plural,
     present,
+    shortened,
     some,
     undated,
     unguard,
@@ -21,7 +24,6 @@ from converter.formats.table.guess import Choice
 from converter.formats.table.row_reader import RowReader
 from converter.formats.table.runs import step_of
 from converter.formats.table.survey import Survey
-from converter.formats.table.table_rows import Table
 from converter.formats.table.totals_layout import RUN_ROLES, TotalsLayout, ValueColumn, parts_of
 
 _UNNAMED_MEASURE = "score"
@@ -29,7 +31,7 @@ _UNNAMED_MEASURE = "score"
 
 class TotalsReader:
     def __init__(self, table: Table, survey: Survey, layout: TotalsLayout, mapping: ColumnMap, run: Run) -> None:
-        self._layout = layout
+        self._layout, self.survey = layout, survey
         self._at = RowReader(table, survey, Choice({role: [name] for role, name in layout.roles.items()}), mapping, run)
         self._runs: dict[tuple[object, ...], tuple[DeclaredSnapshot, dict[tuple[object, object], Json]]] = {}
         self._signed: dict[tuple[object, ...], bool] = {}
@@ -44,17 +46,37 @@ class TotalsReader:
         group = "/".join(filter(None, (undated(self.table.source.stem) or "evals", undated(sheet or ""))))
         if not self._layout.is_export:
             self._tell_guess()
+        left_out = []
         for at in self._at:
-            for column in self._layout.values:
-                if not cells.is_missing(at.flat.get(column.name)):
-                    self._add(column, group)
+            columns = [column for column in self._layout.values if not cells.is_missing(at.flat.get(column.name))]
+            has_failed = cells.verdict_of(at.raw("status")) in ("failed", "errored")
+            if has_failed and not any(any(cells.readings(parts_of(at.flat[it.name])[0]).values()) for it in columns):
+                columns = []  # Its zeros are no measurements.
+            if not columns:
+                left_out.append(self._row_name(has_failed=has_failed))
+            elif has_failed:
+                at.warn("status", f"has figures, which are kept, though {self._row_name(has_failed=True)}.")
+            for column in columns:
+                self._add(column, group)
+        if left_out:
+            self._at.run.note(f"Left out {plural(len(left_out), 'row')} without figures: {some(left_out, 10)}.")
         for snapshot, totals in self._runs.values():
             snapshot.totals = list(totals.values())
+
+    def _row_name(self, *, has_failed: bool) -> str:
+        at = self._at
+        name = next(filter(None, map(at.label, (*RUN_ROLES[:4], "benchmark"))), self.table.place(at.position))
+        cause = shortened(" ".join((at.label("error") or at.label("status") or "").split()), 80)
+        return f"{name} failed ({cause})" if has_failed else name
+
+    def _settings(self) -> dict[str, str]:
+        found = {name: cells.text_of(self._at.flat.get(name)).strip() for name in self._layout.settings}
+        return {column_names.snake(name): value for name, value in found.items() if value}
 
     def _add(self, column: ValueColumn, group: str) -> None:
         at = self._at
         labels = exported_labels(at) if self._layout.is_export else {}
-        identity = (column.model, *map(at.label, RUN_ROLES), *labels.items())
+        identity = (column.model, *map(at.label, RUN_ROLES), *labels.items(), *self._settings().items())
         if identity not in self._runs:
             self._runs[identity] = self._declare(column, group, labels), {}
         snapshot, totals = self._runs[identity]
@@ -92,6 +114,7 @@ class TotalsReader:
         return at.run.snapshot(
             experiment_id=full_id, agent=agent or "table", model=model, started_at=at.moment("started_at"),
             series=series, step=at.field("step", step_of), shots=at.field("shots", cells.count_of), separate=True,
+            configuration=self._settings() or None,
             verbatim=is_export, labels=labels, guessed=["benchmark"] * (full_id.rpartition("/")[0] == group),
         )  # fmt: skip
 
@@ -128,9 +151,14 @@ class TotalsReader:
 
     def _tell_guess(self) -> None:
         run, roles, values = self._at.run, self._layout.roles, self._layout.values
-        used = {*roles.values(), *(name for column in values for name in (column.name, column.stderr))}
+        used = {
+            *roles.values(),
+            *self._layout.settings,
+            *(name for column in values for name in (column.name, column.stderr)),
+        }
         rest = [name for name, column in self._at.survey.columns.items() if column.filled and name not in used]
-        read = ", ".join(f"{role}={name}" for role, name in roles.items())
+        pairs = (*roles.items(), *(("setting", name) for name in self._layout.settings))
+        read = ", ".join(f"{role}={name}" for role, name in pairs)
         left_out = f" Left out: {some(rest, 10)}." if rest else ""
         names = some([column.name for column in values], 10)
         run.note(f"Read as totals: {read}, with values in {names}.{left_out} --table and --map change that.")

@@ -9,9 +9,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from converter.authoring import InputError, Source, limits, shortened, some
-from converter.formats.table.grid import Line, records
-from converter.formats.table.table_rows import Rows, Table
+from converter.authoring import InputError, Rows, Source, Table, grid, limits, shortened, some
 
 SUFFIXES = (".xlsx", ".xlsm")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
@@ -55,10 +53,10 @@ def _opened(source: Source) -> Iterator[Any]:
 
 
 def _read(mapped: Collection[str], table: Table) -> Rows:
-    return records(table, _lines(table), mapped)
+    return grid.records(table, _lines(table), mapped)
 
 
-def _lines(table: Table) -> Iterator[Line]:
+def _lines(table: Table) -> Iterator[grid.Line]:
     with _opened(table.source) as book:
         sheet = book[table.sheet]
         sheet.reset_dimensions()  # Some programs state a size of one cell.

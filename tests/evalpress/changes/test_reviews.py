@@ -85,6 +85,7 @@ def test_two_peoples_reviews_merge(run, locators):
     [
         'Locator,Verdict,Tags,Note\r\n\'{q2},PASS,"a, b",=1+1\r\n{q3},,,\r\n',
         "\ufefflocator;verdict;tags;note\n{q2};true;a,b;'=1+1\n",
+        "sep=|\nReviews of March\n\nLOCATOR|VERDICT|TAGS|NOTE\n{q2}|1,0|a,b|=1+1\nTotal|1||\n",
         '{{"locator": "{q2}", "verdict": true, "tags": ["a", "b"], "note": "=1+1", "confidence": 0.9}}\n',
     ],
 )
@@ -111,7 +112,7 @@ def test_of_an_edited_export_only_the_edits_count(run, locators, tmp_path):
         ("locator,verdict\n{q2},pass\n{q3},maybe\n", 'line 3: "maybe" in verdict'),
         ("locator,verdict\n{q2},pass\n@1aaaaaaa,pass\n", "line 3: No attempt has the locator"),
         ("id,verdict\nq2,pass\n", "line 2: this row has no locator"),
-        ("locator,comment\n{q2},good\n", "Its first line must name locator, and note"),
+        ("locator,comment\n{q2},good\n", "Its header must name locator, and note"),
         ('{{"locator": "{q2}", "note": "a"}}\n{{"locator": "{q3}", "no', "line 2: it is cut off"),
     ],
 )

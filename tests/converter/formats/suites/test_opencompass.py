@@ -71,8 +71,8 @@ def test_summary_that_a_spreadsheet_saved(tmp_path):
     file = tmp_path / "summary_20260301_080000.csv"
     file.write_text('"dataset";version;metric;mode;heron-1\n;;;;\nbirds;a1;accuracy;gen; 62.5\n', encoding="utf-8-sig")
     assert totals(convert_and_open(file, tmp_path / "root"))["birds", "accuracy"][0] == 62.5
-    file.write_text("dataset;version;metric;mode;heron-1\nbirds;a1;accuracy;gen;62,5\n", encoding="utf-8")
-    assert 'line 2: "62,5" is not a score' in error_of(file, tmp_path / "other")
+    file.write_text("dataset;version;metric;mode;heron-1\nbirds;a1;accuracy;gen;soon\n", encoding="utf-8")
+    assert 'line 2: "soon" is not a score' in error_of(file, tmp_path / "other")
 
 
 def test_a_cascades_verdict_stands_over_its_rules(tmp_path):

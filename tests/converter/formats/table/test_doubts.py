@@ -71,3 +71,14 @@ def test_a_file_that_grows_from_one_row_stays_one_run(tmp_path):
     grown = converted(tmp_path, "".join(lines[:2]), "support.jsonl")
     assert len(grown.snapshots) == 1
     assert first.locator in {attempt.locator for attempt in grown.attempts()}
+
+
+def test_a_judges_label_stands_over_the_success_of_its_call(tmp_path):
+    labels = {"a": "pass", "b": "fail"}
+    rows = [{"id": name, "success": True, "judge": {"label": label}} for name, label in labels.items()]
+    results = converted(tmp_path, json.dumps([*rows, {"id": "c", "success": False}]), "quiz.json")
+    assert outcomes(results) == {"a": "passed", "b": "failed", "c": "errored"}
+
+
+def test_a_success_that_the_score_speaks_against_needs_a_choice(tmp_path):
+    assert 'line 3: the columns "success" and "score"' in refusal(tmp_path, "id,success,score\na,true,1\nb,true,0\n")

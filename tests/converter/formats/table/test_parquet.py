@@ -2,6 +2,7 @@ import pytest
 from arro3 import io
 from arro3.core import Array, DataType, Table
 
+from converter import convert
 from tests.converter.support import attempts_by_id, convert_and_open, error_of, write_parquet
 
 ROWS = [{"id": f"{at:03}", "passed": at % 3 > 0, "question": "Größe?", "about": {"level": at}} for at in range(300)]
@@ -32,3 +33,16 @@ def test_cut_off_file_is_refused(tmp_path):
     file = write_parquet(tmp_path / "quiz.parquet", ROWS)
     file.write_bytes(file.read_bytes()[:-40])
     assert "Parquet file is damaged or cut off" in error_of(file, tmp_path / "root")
+
+
+@pytest.mark.parametrize("name", ["quiz.parquet", "quiz.zip", "quiz.xlsx"])
+@pytest.mark.parametrize("start", [b"PAR1\0", b"PK\3\4"])
+def test_a_damaged_file_in_a_folder_is_named_and_stops_no_other(name, start, tmp_path, capfd):
+    (folder := tmp_path / "in").mkdir()
+    (folder / name).write_bytes(start + b"\xff" * 100)
+    (folder / "sound.csv").write_text("id,passed\na,true\n")
+    report = convert(folder, tmp_path / "root")
+    (error,) = report.errors
+    assert error.startswith(str(folder / name)) and "damaged" in error and "unwrap" not in error
+    assert (tmp_path / "root/sound_default").is_dir()
+    assert "panicked" not in capfd.readouterr().err

@@ -109,7 +109,7 @@ def test_no_list_of_results_is_dropped_in_silence(tmp_path):
     by_benchmark = json.dumps({"model": "heron", "results": {"sums": one, "maps": other}})
     assert set(converted(tmp_path, by_benchmark, "quiz.json").experiments) == {"sums/heron", "maps/heron"}
     results = converted(tmp_path, json.dumps({"results": one, "retried": other}), "other.json")
-    assert any('the rows under "retried" are left out' in warning for warning in warnings_of(results))
+    assert any('it leaves out 1 row under "retried"' in warning for warning in warnings_of(results))
 
 
 @pytest.mark.parametrize(("column", "dollars"), [("Cost ($)", 2), ("Cost (€)", None), ("cost_eur", None)])

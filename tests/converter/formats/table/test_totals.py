@@ -112,3 +112,29 @@ def test_exported_names_stay_text_in_a_spreadsheet(tmp_path):
     CliRunner().invoke(cli, ["export", str(tmp_path / "root"), "--totals", "-o", str(tmp_path / "totals.csv")])
     assert ",'=heron()," in (tmp_path / "totals.csv").read_text()
     assert convert_and_open(tmp_path / "totals.csv", tmp_path / "copy").snapshots[0].model == "=heron()"
+
+
+def test_an_unnamed_first_column_holds_the_models_and_a_lone_error_is_the_rates(tmp_path):
+    found = measures(converted(tmp_path, ",win_rate,standard_error,n_wins\nheron,55.5,1.5,111\nwren,20,2,40\n"))
+    assert found["quiz/heron", "quiz", "win_rate"] == (55.5, 1.5)
+    assert found["quiz/wren", "quiz", "n_wins"] == (40, None)
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [("revision", "1", "2"), ("edit_format", "diff", "whole"), ("Hardware", "cpu", "gpu")],
+)
+def test_a_setting_tells_two_rows_of_one_model_apart(tmp_path, column, first, second):
+    results = converted(tmp_path, f"model,{column},acc\nheron,{first},0.8\nheron,{second},0.7\nwren,{first},0.5\n")
+    assert {name: value for (name, _, _), (value, _) in measures(results).items()} == {
+        f"quiz/heron-{column.lower()}={first}": 0.8,
+        f"quiz/heron-{column.lower()}={second}": 0.7,
+        "quiz/wren": 0.5,
+    }
+
+
+def test_rows_without_figures_are_counted_with_their_cause(tmp_path):
+    table = "model,status,error,acc\nheron,success,,0.8\nlark,error,no memory,\nkite,failed,,0\nowl,,,-\n"
+    results = converted(tmp_path, table)
+    assert set(results.experiments) == {"quiz/heron"}
+    assert any("3 rows without figures: lark failed (no memory), kite failed" in note for note in notes_of(results))

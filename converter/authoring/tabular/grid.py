@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from converter.authoring import cells, column_names, plural
-from converter.formats.table.table_rows import Rows, Table
+from converter.authoring.tabular import cells, column_names
+from converter.authoring.tabular.table import Rows, Table
+from evalpress.wording import plural
 
 Line = tuple[int, Sequence[Any]]
 HEADER_SEARCH_ROWS = 50
@@ -34,11 +36,16 @@ def is_remark(line: str) -> bool:
 def header_score(row: Sequence[Any], mapped: Collection[str]) -> tuple[int, int]:
     """How many cells are names that we know, and how many could be names at all."""
     texts = {cell.strip() for cell in row if isinstance(cell, str) and 0 < len(cell.strip()) <= cells.LONGEST_VALUE}
-    wanted = {column_names.key(part) for path in mapped for part in (path, *re.split(r"[.+\[]", path))}
+    wanted = _keys_in(tuple(mapped))
     known = [text for text in texts if column_names.fields_of(text) or column_names.key(text) in wanted]
     # A row of data can hold words such as "correct" and "error" too.
     weight = sum(1 if cells.verdict_of(text) else 2 for text in known if not text.endswith(":"))
     return (weight, sum(not cells.readings(text) for text in texts)) if len(texts) > 1 else (0, 0)
+
+
+@lru_cache(maxsize=64)
+def _keys_in(paths: tuple[str, ...]) -> set[str]:
+    return {column_names.key(part) for path in paths for part in (path, *re.split(r"[.+\[]", path))}
 
 
 def records(table: Table, lines: Iterable[Line], mapped: Collection[str]) -> Rows:
@@ -52,13 +59,22 @@ def records(table: Table, lines: Iterable[Line], mapped: Collection[str]) -> Row
         table.notes[f"The header is on {table.place(position)}."] = None
     body = start[at + 1 :]
     units = body.pop(0)[1] if body and _is_units(body[0][1]) else ()
-    columns = _column_names(table, header, units)
+    table.columns = columns = _column_names(table, header, units)
     for position, row in _without_totals(table, chain(body, filled)):
         if row[0] == header[0] and list(row) == list(header):  # Joined files repeat it.
             continue
         if len(row) != len(columns):
             _check_width(table, position, row, header)
         yield position, dict(zip(columns, row, strict=False))
+
+
+def header_among(rows: Iterable[Sequence[Any]], mapped: Collection[str]) -> list[str]:
+    filled = [row for row in rows if not _is_decoration(row)]
+    return list(map(_name_in, filled[_header_index(filled, mapped)])) if filled else []
+
+
+def _name_in(cell: object) -> str:
+    return " ".join(cells.text_of(cell).replace("\ufeff", "").split())
 
 
 def _header_index(rows: list[Sequence[Any]], mapped: Collection[str]) -> int:
@@ -87,7 +103,7 @@ def _is_units(row: Sequence[Any]) -> bool:
 def _column_names(table: Table, header: Sequence[Any], units: Sequence[Any]) -> list[str]:
     columns: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
-        name = " ".join(cells.text_of(cell).replace("\ufeff", "").split()) or f"column {number}"
+        name = _name_in(cell) or f"column {number}"
         unit = cells.word_of(units[number - 1]).strip("()[]") if number <= len(units) else ""
         if (unit in column_names.MILLISECONDS and not column_names.unit_in(name)) or (
             unit == "%" and not column_names.is_percentage(name)
@@ -127,8 +143,8 @@ def _without_totals(table: Table, lines: Iterable[Line]) -> Iterator[Line]:
     for _, row in held:
         _keep_figure(table, row)
     if held:
-        cause = f"{table.place(held[0][0])} looks like totals, so the table is taken to end above it."
-        table.warnings["totals"] = f"{cause} If it is an eval, move it up."
+        cause = f"{table.place(held[0][0])} looks like totals, so the table is taken to end above it"
+        table.warnings["totals"] = f"{cause}, less {plural(len(held), 'row')}. If it is an eval, move it up."
 
 
 def _keep_figure(table: Table, row: Sequence[Any]) -> None:

@@ -5,11 +5,13 @@ import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 
-from converter.authoring import Source, limits
-from converter.formats.table.grid import HEADER_SEARCH_ROWS, Line, header_score, is_remark, records
-from converter.formats.table.table_rows import Rows, Table
+from converter.authoring.tabular.grid import HEADER_SEARCH_ROWS, Line, header_among, header_score, is_remark, records
+from converter.authoring.tabular.table import Rows, Table
+from converter.inputs import limits
+from converter.inputs.source import Source
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _SEPARATORS = ",;\t|"
@@ -17,10 +19,8 @@ _DECLARED = re.compile(r'"?sep=([^\w"])"?\s*$', re.IGNORECASE | re.MULTILINE)
 
 
 def delimited_table(source: Source, mapped: Collection[str]) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    declared = _DECLARED.match(source.head)
-    separator = declared[1] if declared else max(_SEPARATORS, key=lambda each: _fit(source, each, mapped))
-    reader = _Reader(source, separator, first_line=2 if declared else 1)
+    separator = _separator(source.head, mapped)
+    reader = _Reader(source, separator, first_line=2 if _DECLARED.match(source.head) else 1)
 
     def read(table: Table) -> Rows:
         return records(table, reader.lines(), mapped)
@@ -29,12 +29,31 @@ def delimited_table(source: Source, mapped: Collection[str]) -> Table:
     return Table(source, read, is_text=True, usual_mark="." if separator == "," else None)
 
 
-def _fit(source: Source, separator: str, mapped: Collection[str]) -> tuple[int, int]:
-    """How good a header the separator gives, and how many rows of one width."""
+def header_of(source: Source, mapped: Collection[str]) -> list[str]:
+    """For detection."""
+    return header_among(_start(source.head), mapped)
+
+
+@lru_cache(maxsize=1)  # One format after another asks about each file.
+def _start(head: str) -> list[list[str]]:
+    return _first_rows(head, _separator(head, ()))
+
+
+def _separator(head: str, mapped: Collection[str]) -> str:
+    declared = _DECLARED.match(head)
+    return declared[1] if declared else max(_SEPARATORS, key=lambda each: _fit(_first_rows(head, each), mapped))
+
+
+def _first_rows(head: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        reader = csv.reader(re.split(r"\r\n?|\n", source.head), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(re.split(r"\r\n?|\n", head), delimiter=separator, skipinitialspace=True)
         rows += islice(reader, HEADER_SEARCH_ROWS)
+    return rows
+
+
+def _fit(rows: list[list[str]], mapped: Collection[str]) -> tuple[int, int]:
+    """How good a header a separator gives, and how many rows of one width."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max((header_score(row, mapped)[0] for row in rows), default=0), max(widths.values(), default=0)
 
@@ -43,6 +62,7 @@ class _Reader:
     """Reads strictly, since a stray quote would otherwise swallow the rows after it."""
 
     def __init__(self, source: Source, separator: str, first_line: int) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
         self._source, self._separator, self._first_line = source, separator, first_line
         self._is_padded = f'{separator} "' in source.head or separator + " " in source.head.partition("\n")[0]
         self._space_after_quote = re.compile(rf'" +(?={re.escape(separator)}|$)')
@@ -77,7 +97,8 @@ class _Reader:
     def _row(self, number: int, taken: list[str], lines: Iterator[tuple[int, str]]) -> list[str] | None:
         """None if the file ends within it."""
         if '"' not in taken[0] or not self._has_quoting:
-            return taken[0].removesuffix("\n").split(self._separator)
+            row = taken[0].removesuffix("\n").split(self._separator)
+            return [cell.strip(" ") for cell in row] if self._is_padded else row
 
         def row_lines() -> Iterator[str]:
             yield from taken[:]
