@@ -73,8 +73,10 @@ def row_of(record: Mapping[str, Any], locator: str, aliases: Sequence[str] = (),
     measured_cost, estimated_cost = _number(usage.get("costUSD")), _number(record.get("estimatedCostUSD"))
     scores, contest = _scores(assertions, mapping(extras.get("scores"))), text(extras.get("contest"))
     contest = sys.intern(contest) if contest in CONTEST_SHARES else ""
-    if contest and all(score.name != WIN_RATE for score in scores):
-        scores += (RowScore(WIN_RATE, CONTEST_SHARES[contest], "unit"),)
+    if contest:
+        share = next((it.value for it in scores if it.name == WIN_RATE), CONTEST_SHARES[contest])
+        scale = "unit" if 0 <= share <= 1 else "higher"
+        scores = (RowScore(WIN_RATE, share, scale), *(it for it in scores if it.name != WIN_RATE))
     return Row(
         record["id"],
         int(record["attempt"]),
