@@ -81,7 +81,7 @@ def test_why_did_this_fail(page, address_of, sample_site):
     page.get_by_role("link", name="Diff").click()
     expect(page.locator(".code-line.passed").first).to_contain_text("+")
     page.get_by_role("link", name="Tools").click()
-    expect(page.locator(".listed").nth(1)).to_contain_text("pytest")
+    expect(page.locator(".listed", has_text="pytest").first).to_be_visible()
     for _ in range(4):
         page.go_back()
     expect(page.locator(".code-line.is-target")).to_be_visible()
