@@ -1,4 +1,4 @@
-"""Builds of the workloads: their time, memory and size, and what their pages and `show` cost."""
+"""Builds of the workloads: their time, memory and size, and what their pages and the reading commands cost."""
 
 import os
 import shutil
@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from playwright.sync_api import Browser
 
-from benchmarks.measuring import EVALPRESS, MB, Cost, cost_of, file_sizes, typical
+from benchmarks.measuring import EVALPRESS, MB, Cost, cost_of, file_sizes, start_cold, typical
 from benchmarks.page_loads import Load, cold_load
 from benchmarks.report import Report
 from evalpress import Attempt, open_results
-from evalpress.files import cache_folder
 
 
 class Targets(NamedTuple):
@@ -51,10 +50,8 @@ class Workload:
         cost_of(*self.generator, self.profile, self.attempts, root, *flags)
 
     def build(self, *flags: str, cold: bool) -> Cost:
-        for folder in (self.site, cache_folder() / "builds", cache_folder() / "plain-sites") if cold else ():
-            shutil.rmtree(folder, ignore_errors=True)
         root = self.root
-        os.sync()  # Or the disk would still be busy with the step before.
+        start_cold(self.site) if cold else os.sync()
         return cost_of(*EVALPRESS, "build", root, "-o", self.site, *flags)
 
     def some_attempt(self) -> Attempt:
@@ -115,15 +112,36 @@ def question_of(attempt: Attempt) -> str:
 
 def measure_pages(report: Report, browser: Browser, workload: Workload, small: Workload) -> None:
     overview, link = cold_load(browser, workload.site, "", "model-3"), link_load(browser, workload)
-    report.add(f"Overview, {workload}", overview.kilobytes, "KB sent", 100, f"visible in {overview.seconds:.2f} s")
-    report.add(f"A cold link, {workload}", link.kilobytes, "KB sent", 100)
+    report.add(f"Overview, {workload}", overview.kilobytes, "KB sent", 48, f"visible in {overview.seconds:.2f} s")
+    report.add(f"A cold link, {workload}", link.kilobytes, "KB sent", 87)
     small.build(cold=False)
     report.add_ratio(f"Its time, {workload}", link.seconds, str(small), link_load(browser, small).seconds, 1.5)
 
 
 def measure_show(report: Report, workload: Workload) -> None:
     show = [*EVALPRESS, "show", workload.some_attempt().locator, "--root", workload.root]
-    shutil.rmtree(cache_folder())
+    start_cold()
     report.add(f"The first `show @locator`, {workload}", cost_of(*show).seconds, "s")
     shows, helps = zip(*[(cost_of(*show), cost_of(*EVALPRESS, "--help")) for _ in range(11)], strict=True)
     report.add_ratio(f"`show @locator`, {workload}", typical(shows).seconds, "`--help`", typical(helps).seconds, 3)
+
+
+def measure_reading(report: Report, workload: Workload, repeats: int = 3) -> None:
+    """`du -s` looks at every file and reads none, which is the least that can notice an edit."""
+    one, other, *_ = open_results(workload.root).experiments
+    commands = {
+        "`show`": (["show"], 0.8),
+        "`board`": (["board"], 0.8),
+        "`compare`": (["compare", one, other], 0.8),
+        "`show EXPERIMENT`": (["show", one], 0.2),
+    }
+    lines = [
+        ["du", "-s", workload.root],
+        *([*EVALPRESS, *words, "--root", workload.root] for words, _ in commands.values()),
+    ]
+    start_cold()
+    report.add(f"The first `show`, {workload}", cost_of(*lines[1]).seconds, "s")
+    _, *turns = ([cost_of(*line) for line in lines] for _ in range(1 + repeats))  # The first completes the index.
+    baseline, *times = (typical(costs).seconds for costs in zip(*turns, strict=True))
+    for (name, (_, target)), seconds in zip(commands.items(), times, strict=True):
+        report.add_ratio(f"{name} again, {workload}", seconds, "`du -s`", baseline, target)

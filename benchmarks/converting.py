@@ -11,7 +11,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from benchmarks import small_files
-from benchmarks.measuring import EVALPRESS, MB, Cost, cost_of, cpu_seconds, typical
+from benchmarks.measuring import EVALPRESS, MB, Cost, cost_of, cpu_seconds, start_cold, typical
 from benchmarks.report import Report
 from benchmarks.workloads import Author, write_json_lines
 
@@ -51,6 +51,11 @@ def inspect_log(work: Path) -> Path:
     return next(folder.glob("*.eval"))
 
 
+def inspect_bundle(work: Path, site: Path) -> list[object]:
+    logs = inspect_log(work).parent
+    return [inspect_programs(work) / "inspect", "view", "bundle", "--log-dir", logs, "--output-dir", site]
+
+
 def convert(source: Path, root: Path) -> Cost:
     shutil.rmtree(root, ignore_errors=True)
     os.sync()
@@ -64,6 +69,19 @@ def measure_inspect(report: Report, work: Path, repeats: int = 3) -> None:
     pairs = [(convert(log, work / "converted"), float(subprocess.check_output(read))) for _ in range(repeats)]
     ours, theirs = typical(cost for cost, _ in pairs), statistics.median(seconds for _, seconds in pairs)
     report.add_ratio("Convert an Inspect log of 10,000 samples", ours.seconds, "`read_eval_log`", theirs, 1)
+
+
+def measure_inspect_site(report: Report, work: Path, repeats: int = 3) -> None:
+    site = work / "site-of-inspect"
+
+    def cold(command: list[object]) -> Cost:
+        start_cold(site)
+        return cost_of(*command)
+
+    commands = [*EVALPRESS, "build", inspect_log(work), "-o", site], inspect_bundle(work, site)
+    turns = [list(map(cold, commands)) for _ in range(repeats)]
+    ours, theirs = (typical(costs).seconds for costs in zip(*turns, strict=True))
+    report.add_ratio("From Inspect's log to a site", ours, "`inspect view bundle`", theirs, 2.5)
 
 
 def measure_small_files(report: Report, work: Path, files: int = 2000, repeats: int = 3) -> None:

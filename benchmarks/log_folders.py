@@ -1,14 +1,12 @@
 """`build logs/` for the first time, again, and with one more log. The logs are made up."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
-from benchmarks.measuring import EVALPRESS, cost_of, typical
+from benchmarks.measuring import EVALPRESS, cost_of, start_cold, typical
 from benchmarks.report import Report
 from benchmarks.workloads import Author
-from evalpress.files import cache_folder
 
 
 def write_log(folder: Path, number: int, attempts: int) -> Path:
@@ -31,9 +29,7 @@ def measure_building_again(report: Report, work: Path, logs: int = 30, attempts:
     for number in range(logs):
         write_log(folder, number, attempts)
     for _ in range(repeats):
-        for each in (site, cache_folder() / "builds", cache_folder() / "conversions"):
-            shutil.rmtree(each, ignore_errors=True)
-        os.sync()
+        start_cold(site)
         costs = cost_of(*build), cost_of(*build)
         new = write_log(folder, logs, attempts)
         turns.append((*costs, cost_of(*build)))

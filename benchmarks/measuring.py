@@ -1,6 +1,7 @@
 """A command's time and memory, and a folder's size."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+
+from evalpress.files import cache_folder
 
 MB = 1_000_000
 EVALPRESS = [sys.executable, "-m", "evalpress"]
@@ -42,6 +45,13 @@ def cost_of(*command: object) -> Cost:
             errors.seek(0)
             raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{errors.read().decode()}")
     return Cost(time.perf_counter() - began, max(samples) / MB)
+
+
+def start_cold(*outputs: Path) -> None:
+    """Deletes these and all of evalpress's cache. The inputs stay in the system's."""
+    for folder in (*outputs, cache_folder()):
+        shutil.rmtree(folder, ignore_errors=True)
+    os.sync()  # Or the disk would still be busy with the step before.
 
 
 def cpu_seconds(*command: object, folder: Path | None = None) -> float:

@@ -9,12 +9,11 @@ from pathlib import Path
 from playwright.sync_api import Browser
 
 from benchmarks.building import question_of
-from benchmarks.converting import convert, inspect_log, inspect_programs
-from benchmarks.measuring import EVALPRESS, MB, cost_of, file_sizes, typical
+from benchmarks.converting import convert, inspect_bundle, inspect_log
+from benchmarks.measuring import EVALPRESS, MB, cost_of, file_sizes, start_cold, typical
 from benchmarks.page_loads import cold_load
 from benchmarks.report import Report
 from evalpress import Attempt, open_results
-from evalpress.files import cache_folder
 
 ALLURE = "allure@3.18.0"
 
@@ -27,32 +26,25 @@ def measure_rivals(report: Report, browser: Browser, work: Path, repeats: int = 
     case = attempts[len(attempts) // 2]
     question = question_of(case)
 
-    def measure(name: str, command: list[object], link: Callable[[], str], text: str = question) -> float:
+    def measure(name: str, command: list[object], link: Callable[[], str], text: str = question) -> None:
         costs = []
         for _ in range(repeats):
-            for folder in (site, cache_folder() / "builds", cache_folder() / "conversions"):
-                shutil.rmtree(folder, ignore_errors=True)
+            start_cold(site)
             costs.append(cost_of(*command))
         cost, sizes = typical(costs), file_sizes(site)
         report.add(f"{name}: build", cost.seconds, "s", detail=f"{cost.megabytes:,.0f} MB of memory")
         report.add(f"{name}: site", sum(sizes) / MB, "MB", detail=f"{len(sizes):,} files")
         load = cold_load(browser, site, link(), text, repeats)
         report.add(f"{name}: a cold link", load.kilobytes, "KB sent", detail=f"visible in {load.seconds:.2f} s")
-        return cost.seconds
 
     def allure_link() -> str:
         pages = site.glob("data/test-results/*.json")
         return "#" + next(page.stem for page in pages if json.loads(page.read_bytes())["name"] == case.id)
 
-    bundle = [inspect_programs(work) / "inspect", "view", "bundle", "--log-dir", log.parent, "--output-dir", site]
     allure = [_allure(work), "awesome", _write_allure_results(work / "allure-results", attempts), "--output", site]
     measure("evalpress", [*EVALPRESS, "build", root, "-o", site], lambda: f"#/attempt/{case.locator}")
-    ours = measure(
-        "evalpress, from the log", [*EVALPRESS, "build", log, "-o", site], lambda: f"#/attempt/{case.locator}"
-    )
     measure("Allure", allure, allure_link, case.id)  # It shows the question later, in a frame.
-    theirs = measure("Inspect", bundle, lambda: f"#/logs/{log.name}/samples/sample/{case.id}/1")
-    report.add_ratio("From Inspect's log to a site", ours, "`inspect view bundle`", theirs, 2.5)
+    measure("Inspect", inspect_bundle(work, site), lambda: f"#/logs/{log.name}/samples/sample/{case.id}/1")
 
 
 def _allure(work: Path) -> Path:

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from benchmarks.measuring import EVALPRESS, Cost, cost_of, typical
+from benchmarks.measuring import EVALPRESS, Cost, cost_of, start_cold, typical
 from benchmarks.page_loads import cold_load
 from benchmarks.report import Report
 from benchmarks.workloads import PRODUCER, Author
 from evalpress import ResultsWriter, open_results
-from evalpress.files import cache_folder
 from site_builder.page_addresses import experiment_file
 
 RUNS, GROUPS = 1000, 200
@@ -39,16 +38,20 @@ def write_runs(root: Path, runs: Iterable[tuple[str, int]]) -> None:
                 snapshot.write_attempt(author.result(eval_id, 0.7), events=author.transcript(cases.text(5), 0))
 
 
-def measure_small_runs(report: Report, browser: Browser, work: Path, runs: int = RUNS, repeats: int = 3) -> None:
-    folder = work / "small-runs"
+def _write_history(folder: Path, runs: int, later: int) -> tuple[Path, list[Path]]:
+    """A root, and one for each of the `later` runs."""
     shutil.rmtree(folder, ignore_errors=True)
-    history, news = folder / "history", [folder / f"new-{turn}" for turn in range(2 + repeats)]
+    history, news = folder / "history", [folder / f"new-{turn}" for turn in range(later)]
     write_runs(history, ((_EXPERIMENT, hour) for hour in range(runs)))
     for hour, root in enumerate(news, runs):
         write_runs(root, [(_EXPERIMENT, hour)])
-    _measure_publishing(report, history, news[:2], runs)
-    _measure_building(report, history, news[2:], runs)
-    page = cold_load(browser, folder / "site", experiment_file(_EXPERIMENT), "History", repeats=1)
+    return history, news
+
+
+def measure_small_runs(report: Report, browser: Browser, work: Path, runs: int = RUNS, repeats: int = 3) -> None:
+    history, news = _write_history(work / "small-runs", runs, repeats)
+    _measure_building(report, history, news, runs)
+    page = cold_load(browser, history.parent / "site", experiment_file(_EXPERIMENT), "History", repeats=1)
     report.add(f"An experiment's page, {runs:,} runs", page.kilobytes, "KB sent", 100)
 
 
@@ -64,8 +67,7 @@ def _measure_building(report: Report, history: Path, news: list[Path], runs: int
     """Moves the new runs into the history."""
     site, colds, rebuilds = history.parent / "site", [], []
     for root in news:
-        for folder in (site, cache_folder() / "builds"):
-            shutil.rmtree(folder, ignore_errors=True)
+        start_cold(site)
         colds.append(_cost("build", history, "-o", site))
         _move_run(root, history)
         rebuilds.append(_cost("build", history, "-o", site))
@@ -73,13 +75,14 @@ def _measure_building(report: Report, history: Path, news: list[Path], runs: int
     report.add_ratio(what, typical(rebuilds).seconds, "cold", typical(colds).seconds, 0.15)
 
 
-def _measure_publishing(report: Report, history: Path, news: list[Path], runs: int) -> None:
+def measure_publishing(report: Report, work: Path, runs: int = RUNS) -> None:
     """To a remote on this disk. A run that comes alone is what a job in CI has."""
+    history, news = _write_history(work / "small-runs", runs, 2)
     remote, checkout = history.parent / "remote.git", history.parent / "checkout"
     subprocess.run(["git", "init", "--quiet", "--bare", remote], check=True)
     subprocess.run(["git", "init", "--quiet", checkout], check=True)
     flags = ["--remote", remote, "--results-branch", "results"]
-    shutil.rmtree(cache_folder(), ignore_errors=True)
+    start_cold()
     with chdir(checkout):
         first = _cost("publish", history, *flags)
         _move_run(news[0], history)

@@ -2,12 +2,10 @@
 
 import json
 import random
-import shutil
 from pathlib import Path
 
-from benchmarks.measuring import EVALPRESS, MB, cpu_seconds, file_sizes
+from benchmarks.measuring import EVALPRESS, MB, cost_of, cpu_seconds, file_sizes, start_cold
 from benchmarks.report import Report
-from evalpress.files import cache_folder
 
 
 def write_archive(folder: Path, *, series: int, steps: int, benchmarks: int, runs: int = 1) -> None:
@@ -30,16 +28,26 @@ def write_archive(folder: Path, *, series: int, steps: int, benchmarks: int, run
 def measure_totals(report: Report, work: Path, series: int = 64) -> None:
     folder = work / "totals"
     _build_seconds(folder, series=series, steps=16, benchmarks=100)
-    site, inputs = (sum(file_sizes(folder / name)) for name in ("site", "archive"))
-    detail = f"{site / MB:.1f} MB against {inputs / MB:.1f} MB"
-    report.add(f"Site of totals only, {series * 16:,} checkpoints", site / inputs, "× its inputs", 2, detail)
+    _add_size(report, f"Site of totals only, {series * 16:,} checkpoints", folder / "site", folder / "archive")
     few, many = (_build_seconds(folder, series=2, steps=1, benchmarks=count, runs=10) for count in (100, 1000))
     report.add_ratio("Processor time of a build, 1,000 benchmarks in a run", many, "100", few, 10)
 
 
+def measure_archive(report: Report, work: Path, archive: Path) -> None:
+    """A real one, which is no part of the project."""
+    start_cold(site := work / "site-of-archive")
+    for what in ("`build` of the archive", "The same again"):
+        report.add(what, cost_of(*EVALPRESS, "build", archive, "-o", site).seconds, "s")
+    _add_size(report, "Its site", site, archive)
+
+
+def _add_size(report: Report, what: str, site: Path, archive: Path) -> None:
+    ours, inputs = sum(file_sizes(site)), sum(file_sizes(archive))
+    report.add(what, ours / inputs, "× its inputs", 2, f"{ours / MB:.1f} MB against {inputs / MB:.1f} MB")
+
+
 def _build_seconds(folder: Path, **shape: int) -> float:
-    for each in (folder, cache_folder() / "builds"):
-        shutil.rmtree(each, ignore_errors=True)
+    start_cold(folder)
     write_archive(folder / "archive", **shape)
     cpu_seconds(*EVALPRESS, "convert", "archive", "-o", "root", folder=folder)
     return cpu_seconds(*EVALPRESS, "build", "root", "-o", "site", folder=folder)
