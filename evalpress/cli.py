@@ -1,5 +1,7 @@
 """The `evalpress` command. A subcommand is imported only when it runs, so that start-up stays quick."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -91,6 +93,9 @@ def cli() -> None:
 
 def main() -> None:
     prefer_own_packages()
+    # Records and rows hold no cycles. Looking for some, as they pile up and again at exit, costs a fifth of a command.
+    gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would write a file or a pipe in its code page. A terminal's encoding may lack some characters.

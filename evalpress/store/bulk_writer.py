@@ -56,7 +56,7 @@ class BulkWriter:
 
     def __init__(self, snapshot: SnapshotWriter, *, is_bundled: bool = False) -> None:
         """Nothing can carry an attempt from a bundle, or review one in it."""
-        self._snapshot = snapshot
+        self._snapshot, snapshot._is_staged = snapshot, True
         self._header = _Header(snapshot.path, snapshot.experiment_id, snapshot.started_at, is_bundled)
         self._bundle: BinaryIO | None = None
         self._bundled: set[tuple[str, int]] = set()

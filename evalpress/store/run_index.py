@@ -4,13 +4,15 @@ An entry counts only while those files are as they were. A fault of the index co
 """
 
 import hashlib
+import marshal
 import os
 import pickle
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +26,9 @@ CREATE TABLE IF NOT EXISTS entries (run BLOB, part TEXT, value BLOB, watched BLO
 _SECONDS_OF_PATIENCE = 2
 _SECOND = 10**9
 _FINE_TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
-_CHANGED_AT = "st_mtime_ns" if os.name == "nt" else "st_ctime_ns"
+_MARKS_OF_CHANGE = attrgetter("st_size", "st_mtime_ns", "st_mtime_ns" if os.name == "nt" else "st_ctime_ns")
+_WITHOUT_REFERENCES = 2
+"""The version of `marshal` that gives equal values equal bytes."""
 
 
 class Stamp(NamedTuple):
@@ -39,16 +43,33 @@ class Stamp(NamedTuple):
 
 def stamp_of(folder: Path, names: Sequence[str]) -> Stamp:
     """Of files and folders within `folder`. One that is added or removed shows in the time of the folder above it."""
-    base, found, changes = f"{folder}{os.sep}", [], [0]
-    for name in names:
-        try:
-            status = os.stat(base + name)
-        except (OSError, ValueError):
-            found.append((-1, 0))
-        else:
-            found.append((status.st_size, status.st_mtime_ns))
-            changes.append(getattr(status, _CHANGED_AT))
-    return Stamp(hashlib.sha256(pickle.dumps((found, changes))).hexdigest(), max(changes))
+    try:
+        with _looking_in(folder) as status_of:
+            found = list(map(_MARKS_OF_CHANGE, map(status_of, names)))
+    except (OSError, ValueError):
+        found = [_marks_if_there(f"{folder}{os.sep}{name}") for name in names]
+    newest = max(map(itemgetter(2), found), default=0)
+    return Stamp(hashlib.sha256(marshal.dumps(found, _WITHOUT_REFERENCES)).hexdigest(), newest)
+
+
+@contextmanager
+def _looking_in(folder: Path) -> Iterator[Callable[[str], os.stat_result]]:
+    """Most of a look at a file goes to the folders above it, unless one of them is held open."""
+    if os.stat not in os.supports_dir_fd:
+        yield lambda name: os.stat(f"{folder}{os.sep}{name}")
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield lambda name: os.stat(name or ".", dir_fd=descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _marks_if_there(file: str) -> tuple[int, ...]:
+    try:
+        return _MARKS_OF_CHANGE(os.stat(file))
+    except (OSError, ValueError):
+        return -1, 0, 0
 
 
 class IndexedRun:

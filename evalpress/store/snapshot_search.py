@@ -97,7 +97,8 @@ def _identify(folder: Path, names: set[str]) -> Snapshot | Skipped | None:
 
 
 def _header(file: Path, root: Path) -> dict[str, Any]:
-    if not os.path.isfile(file) or not file.resolve().is_relative_to(root):
+    """The file's folder is resolved already."""
+    if not os.path.isfile(file) or (os.path.islink(file) and not file.resolve().is_relative_to(root)):
         raise ValueError("it is not a file inside the root")
     header = jsonio.loads(read_bytes(file))
     return header if isinstance(header, dict) else {}

@@ -86,6 +86,8 @@ class SnapshotWriter:
         """The runs whose attempts it carries."""
         self._stays_unfinished = False
         self._is_closed = False
+        self._is_staged = False
+        """Nobody reads it before it is finished, so its header can wait."""
 
     def write_attempt(
         self,
@@ -181,6 +183,8 @@ class SnapshotWriter:
             self._save(finished=not self._stays_unfinished)
 
     def _save(self, *, finished: bool) -> None:
+        if self._is_staged and not self._is_closed:
+            return
         record = {key: self._record[key] for key in _FIELD_ORDER if key in self._record} | self._record
         if not finished:
             record.pop("completedAt", None)

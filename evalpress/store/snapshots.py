@@ -60,6 +60,8 @@ class Snapshot(SnapshotHeader):
     """One run of one experiment."""
 
     _skipped: list[Skipped] | None = None
+    _records_digest: str | None = None
+    """Of the files that `rows` came from."""
 
     @property
     def repeat(self) -> str | None:
@@ -81,9 +83,9 @@ class Snapshot(SnapshotHeader):
         """In the order of `attempts`, but without holding their records in memory."""
         if attempts := self.__dict__.get("attempts"):
             return [attempt.row for attempt in attempts]
-        if (columns := self._index.recall("rows")) is None:
+        if (entry := self._index.recall("rows")) is None:
             return self._read_into_index()[0]
-        self._skipped = []
+        self._skipped, (self._records_digest, columns) = [], entry
         return rows_of(columns)
 
     @cached_property
@@ -93,8 +95,8 @@ class Snapshot(SnapshotHeader):
             return self.rows
         if attempts := self.__dict__.get("attempts"):
             return list(map(_asked_row, attempts))
-        columns = self._index.recall("asked")
-        return self._read_into_index(asking=True)[0] if columns is None else rows_of(columns)
+        digest, columns = self._index.recall("asked") or ("", {})
+        return rows_of(columns) if digest == self._records_digest else self._read_into_index(asking=True)[0]
 
     def may_have(self, locator: str) -> bool:
         """A quick guess. A run that is not in the index, or whose own folder has changed since, may."""
@@ -129,23 +131,30 @@ class Snapshot(SnapshotHeader):
     def _read_into_index(self, *, asking: bool = False) -> tuple[list[Row], str]:
         """The rows, and each locator with its folder as one text, which loads faster than a dict."""
         began, stamp, listing = time.time_ns(), file_stamp(self.path), self.list_files()
-        read = {layout.RESULT_FILE, layout.REVIEW_FILE, *([layout.ARTIFACT_FILES["events"]] if asking else ())}
-        watched = [*listing.folders, *(file for file in listing.files if file.rpartition("/")[2] in read)]
-        watched += [BUNDLE_FILE] if self._bundle else []
-        rows, places = [], []
+        rows, places, originals = [], [], []
         for attempt in self.iter_attempts(listing):
             rows.append(row := _asked_row(attempt) if asking else attempt.row)
             places += [f"\0\0{each}\0{attempt.folder}" for each in dict.fromkeys((row.locator, *row.aliases))]
-            if base := attempt.artifact_base:
-                watched += [f"../../{base}/{name}" for name in sorted(read - {layout.RESULT_FILE})]
+            originals += [f"../../{attempt.artifact_base}/"] if attempt.artifact_base else []
         rows.sort(key=lambda row: row[:2])
-        if len(rows) >= _FEWEST_WORTH_INDEXING and listing.is_plain and not self._skipped:
-            parts = (
-                {"asked": columns_of(rows)}
-                if asking
-                else {"rows": columns_of(rows), "places": (stamp, "".join(places))}
-            )
-            self._index.remember(parts, watched, began)
+        if len(rows) < _FEWEST_WORTH_INDEXING or not listing.is_plain or self._skipped:
+            return rows, "".join(places)
+
+        def named(name: str) -> list[str]:
+            return [file for file in listing.files if file.rpartition("/")[2] == name]
+
+        def with_originals(name: str) -> list[str]:
+            return [*named(name), *(folder + name for folder in originals)]
+
+        watched = [*listing.folders, *named(layout.RESULT_FILE), *with_originals(layout.REVIEW_FILE)]
+        watched += [BUNDLE_FILE] if self._bundle else []
+        records = stamp_of(self.path, watched)
+        entry = records.digest, columns_of(rows)
+        if not asking:
+            self._records_digest = records.digest
+            self._index.remember({"rows": entry, "places": (stamp, "".join(places))}, watched, began, records)
+        elif records.is_settled(began):  # The records are looked at for `rows`, and once is enough.
+            self._index.remember({"asked": entry}, with_originals(layout.ARTIFACT_FILES["events"]), began)
         return rows, "".join(places)
 
     @property

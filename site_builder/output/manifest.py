@@ -1,5 +1,6 @@
 """The list, kept in every site, of the files that a build wrote. Nothing else is ever replaced or deleted."""
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import PureWindowsPath
 
@@ -10,6 +11,7 @@ from site_builder.shell.site_keys import KeyRecipe, checked_recipe
 
 MANIFEST_FILE = "evalpress-site.json"
 _VERSION = 1
+_USUAL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*")
 
 
 def encode_manifest(files: Iterable[str], recipe: KeyRecipe | None = None) -> bytes:
@@ -47,5 +49,7 @@ def _damaged(error: Exception) -> EvalpressError:
 
 
 def _stays_inside(name: str) -> bool:
+    if _USUAL_NAME.fullmatch(name):  # A site may have a million, and a path is slow to make.
+        return True
     path = PureWindowsPath(name)  # The stricter reading: it knows both kinds of slash, and drives.
     return bool(path.parts) and not path.anchor and not {"..", ".git"} & set(path.parts)

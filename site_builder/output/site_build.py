@@ -25,7 +25,7 @@ from site_builder.output.workers import worker_map
 from site_builder.output.wrapped_builds import build_encrypted, keep_lock
 from site_builder.packs.built_runs import BuiltRun
 from site_builder.packs.locator_index import LocatorIndex
-from site_builder.packs.pack_store import PackStore
+from site_builder.packs.pack_store import TIGHT_LEVEL, PackStore
 from site_builder.pages.catalogue import add_catalogue
 from site_builder.pages.former_addresses import add_former_addresses
 from site_builder.pages.html_pages import add_pages
@@ -123,7 +123,7 @@ def _build(
     forget_templates()
     snapshots = _chosen(results, settings.site.experiments)
     masker = masker_of(settings)
-    redactor, store = Redactor(masker), PackStore(folder)
+    redactor, store = Redactor(masker), PackStore(folder, TIGHT_LEVEL)
     folders = [snapshot.path for snapshot in snapshots]
     with worker_map(folders) as run_jobs:
         runs = RunBuilder(settings, masker, redactor, folder, cache, fingerprints).build(snapshots, run_jobs, progress)
@@ -140,12 +140,13 @@ def _build(
             f"The results hold {plural(sum(each.times for each in findings), 'secret')}, so no site was built:\n"
             f"{describe_findings(findings)}\nRemove them, or build without --fail-on-secret to mask them."
         )
-    index = LocatorIndex(runs)
+    index, shards = LocatorIndex(runs), PackStore(folder)
     files: set[str] = set()
     if site.has_share_pages:
         with worker_map(folders) as run_jobs:
             files = add_share_pages(site, index, settings, folder, run_jobs)
-    data = {"shards": index.add_shards(store), "catalogue": add_catalogue(model, store)}
+    data = {"shards": index.add_shards(shards), "catalogue": add_catalogue(model, store)}
+    store.files |= shards.files
     data["search"] = store.add(to_json({run.key: run.search_source for run in runs}))
     files |= add_pages(model, data, folder, store, cache)
     files |= add_former_addresses(site, files, settings, folder)

@@ -13,7 +13,9 @@ from site_builder.interfaces import SiteFiles
 
 _OPENING, _CLOSING = b'evalpressPack("', b'")\n'
 # Within 5% of the best ratio at several times its speed. libdeflate gives the same bytes on every processor.
-_COMPRESSION_LEVEL = 3
+_QUICK_LEVEL = 3
+TIGHT_LEVEL = 9
+"""For figures, of which it saves a tenth."""
 
 
 def content_name(data: bytes) -> str:
@@ -39,12 +41,12 @@ def decode_pack(script: bytes) -> Any:
 class PackStore:
     """Adds packs to a site under the names of their content, and remembers their files."""
 
-    def __init__(self, site: SiteFiles) -> None:
-        self._site = site
+    def __init__(self, site: SiteFiles, level: int = _QUICK_LEVEL) -> None:
+        self._site, self._level = site, level
         self.files: set[str] = set()
 
     def add(self, json: bytes) -> str:
-        packed = bytes(deflate.gzip_compress(json, _COMPRESSION_LEVEL))
+        packed = bytes(deflate.gzip_compress(json, self._level))
         name = content_name(packed)
         if pack_file(name) not in self.files:
             self.files.add(self._site.add(pack_file(name), _OPENING + base64.b64encode(packed) + _CLOSING))

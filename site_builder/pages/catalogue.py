@@ -108,8 +108,10 @@ def _add_totals(snapshots: list[Snapshot], store: PackStore) -> list[tuple[str, 
     series = PackSeries(store, _TOTALS_JSON_SIZE)
 
     def add(totals: list[Measure]) -> tuple[int, int]:
-        names = store.add(to_json([(each.benchmark, each.name, each.n) for each in totals]))  # Most runs share them.
-        return series.add(to_json([names, [each.value for each in totals], [each.stderr for each in totals]]))
+        totals.sort(key=lambda each: each.benchmark)  # So that most runs share their names.
+        names = store.add(to_json([(each.benchmark, each.name, each.n) for each in totals]))
+        errors = [each.stderr and float(f"{each.stderr:.9g}") for each in totals]
+        return series.add(to_json([names, [each.value for each in totals], errors]))
 
     places = [add(each) if each else None for each in map(reported_measures, snapshots)]
     series.close()

@@ -20,7 +20,7 @@ from site_builder.pages.rankings.board_packs import add_board_packs
 from site_builder.pages.rankings.leaderboard import leaderboard
 from site_builder.pages.rendering import TEMPLATES, compiled_templates, render, style_sheet, templates_version
 from site_builder.pages.result_pages import FIRST_RUNS, ResultPages
-from site_builder.pages.scripts import join_modules
+from site_builder.pages.scripts import kept_scripts
 from site_builder.pages.site import SiteModel
 from site_builder.pages.unchanged_pages import AddPack, KeptRow, UnchangedPages
 
@@ -43,7 +43,7 @@ class BenchmarkEntry(NamedTuple):
 def add_pages(model: SiteModel, data: dict[str, Any], folder: SiteFiles, store: PackStore, kept: Cache) -> set[str]:
     """`data` names the packs that the front page's script starts from."""
     site, settings, results = model.site, model.settings, ResultPages(model)
-    first_script, *later_scripts = join_modules(TEMPLATES / "js", partial(_add_asset, folder, "js"))
+    first_script, *later_scripts = kept_scripts(TEMPLATES / "js", partial(_add_asset, folder, "js"), kept)
     assets = {
         "css": _add_asset(folder, "css", style_sheet(settings.site.css)),
         "js": first_script,

@@ -66,8 +66,8 @@ def compiled_templates() -> Iterator[None]:
 
 
 def style_sheet(extra: Iterable[Path]) -> bytes:
-    parts = []
-    for file in [*sorted((TEMPLATES / "css").glob("*.css")), *extra]:
+    parts = [file.read_bytes().decode() for file in sorted((TEMPLATES / "css").glob("*.css"))]
+    for file in extra:
         try:
             parts.append(read_any_text(file))
         except OSError as error:

@@ -4,6 +4,7 @@ Each module becomes a function that runs once and returns its exports. This is n
 the forms in `_FORMS` as Prettier writes them, and refuses every other import and export.
 """
 
+import hashlib
 import json
 import posixpath
 import re
@@ -12,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalpress.errors import EvalpressError
+from site_builder.code_version import code_version, digest
+from site_builder.interfaces import WHOLE_SITE, Cache
 
 _LOADER = "base/script_loader.js"
 
@@ -48,6 +51,24 @@ class _Module:
     imports_on_demand: list[str]
     exports: list[str]
     definition: str
+
+
+def kept_scripts(folder: Path, add_script: Callable[[bytes], str], cache: Cache) -> list[str]:
+    """As `join_modules`, which takes a tenth of a small build, but only if a module has changed since the last."""
+    modules = [(file.name, hashlib.sha256(file.read_bytes()).digest()) for file in sorted(folder.rglob("*.js"))]
+    version = digest(code_version(), modules)
+    last_version, kept = cache.load(WHOLE_SITE, "scripts") or (None, [])
+    if version == last_version:
+        return list(map(add_script, kept))
+    scripts: dict[str, bytes] = {}
+
+    def add(script: bytes) -> str:
+        scripts[file := add_script(script)] = script
+        return file
+
+    files = join_modules(folder, add)
+    cache.save(WHOLE_SITE, "scripts", (version, [scripts[file] for file in files]))
+    return files
 
 
 def join_modules(folder: Path, add_script: Callable[[bytes], str], main: str = "main.js") -> list[str]:

@@ -20,7 +20,7 @@ def test_an_edited_module_changes_the_code_version(tmp_path, monkeypatch):
     assert code_version.code_version.__wrapped__() != before
 
 
-@pytest.mark.parametrize("part", ["built", "rows", "loans", "half", "source", "pages"])
+@pytest.mark.parametrize("part", ["built", "rows", "loans", "half", "source", "rendered", "scripts"])
 def test_a_damaged_cache_file_is_built_again(part, run, tmp_path, monkeypatch):
     monkeypatch.setenv("EVALPRESS_CACHE_DIR", os.fspath(tmp_path / "cache"))
     run("build", PROJECT / "sample_results")
