@@ -47,6 +47,8 @@ class ReadState:
     """What the user leaves out, no format finds in a folder."""
     watch: FieldWatch | None = None
     """Set while an input is read again, to find the field at fault."""
+    sources_reached: int = 0
+    """How often one source has led to another."""
 
     def true_path(self, path: Path) -> Path:
         """An unpacked member's path by way of its archive's; any other path as it is."""
@@ -138,6 +140,7 @@ class Source:
                 yield from child.walk(pattern, everything=everything)
 
     def _relative(self, path: Path, label: str) -> "Source":
+        self._reading.sources_reached += 1
         return Source(path, label=label, reading=self._reading)
 
     def uncached(self) -> "Source":

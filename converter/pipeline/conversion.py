@@ -21,6 +21,7 @@ from converter.pipeline.root_update import StagedChange
 from converter.pipeline.settling import Converted, settle
 from converter.pipeline.stored_runs import Mark, StoredRun
 from converter.search.arrivals import Arrival
+from converter.search.detections import Detections
 from converter.search.input_paths import InputPaths
 from converter.search.input_rules import InputRules
 from converter.search.input_search import InputSearch
@@ -69,7 +70,8 @@ def convert(
     with scratch_folder() as scratch:
         reading = ReadState(scratch, chosen.encoding)
         places = InputPaths(settings.folder or Path.cwd(), reading)
-        search = InputSearch(rules, places, reading, Path(os.path.realpath(root)))
+        detections = kept.detections if kept else Detections({})
+        search = InputSearch(rules, places, reading, Path(os.path.realpath(root)), detections)
         search.leave_out(leave_out)
         search.run(list(_sources(paths or rules.starts(), reading, scratch, search.failures)), is_named=bool(paths))
         arrivals = list(_arrivals(search))

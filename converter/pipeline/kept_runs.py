@@ -13,6 +13,7 @@ from typing import Any
 from converter.pipeline.conversion_report import ConvertedInput
 from converter.pipeline.root_update import Placed
 from converter.pipeline.stored_runs import Mark
+from converter.search.detections import Detections
 from evalpress import Snapshot, jsonio
 from evalpress.changes.curation.relabelling import whole_header
 from evalpress.files import read_bytes, write_atomically
@@ -55,10 +56,12 @@ class KeptRuns:
         shutil.rmtree(self.workspace, ignore_errors=True)
         for each in (self.root, self.workspace):
             each.mkdir(exist_ok=True)
+        detected = {}
         with suppress(OSError):
             check, _, content = read_bytes(self._list).partition(b"\n")
             if check == self._check(content):
-                self._pickled = pickle.loads(content)
+                self._pickled, detected = pickle.loads(content)
+        self.detections = Detections(detected)
 
     def get(self, key: str) -> ConvertedBatch | None:
         if key not in self._pickled:
@@ -80,7 +83,7 @@ class KeptRuns:
             self._wanted[key] = self._pickled[key] = pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)
 
     def keep_only(self, batches: Iterable[ConvertedBatch]) -> None:
-        content = pickle.dumps(dict(sorted(self._wanted.items())), pickle.HIGHEST_PROTOCOL)
+        content = pickle.dumps((dict(sorted(self._wanted.items())), self.detections.now), pickle.HIGHEST_PROTOCOL)
         _write_if_other(self._list, b"%b\n%b" % (self._check(content), content))
         folders = {(self.root / path).parent for batch in batches for path in batch.headers}
         for folder in set(self.root.glob("*/*")) - folders:

@@ -10,6 +10,7 @@ from converter.inputs import archives, limits
 from converter.inputs.ignored_names import is_ignored
 from converter.inputs.input_error import InputError
 from converter.inputs.source import ReadState, Source
+from converter.search.detections import Detections
 from converter.search.input_paths import InputPath, InputPaths
 from converter.search.input_rules import InputRules
 from converter.search.registry import Format, find_format, installed_formats
@@ -37,6 +38,7 @@ class InputSearch:
     places: InputPaths
     reading: ReadState
     root: Path
+    detections: Detections
     jobs: list[FoundInput] = field(default_factory=list)
     failures: list[tuple[str, str]] = field(default_factory=list)
     warnings: dict[str, str] = field(default_factory=dict)
@@ -189,9 +191,10 @@ class InputSearch:
         instructed = [
             it.name for it in formats if source.named and any(o.name in options.format_options for o in it.options)
         ]
+        detects = self.detections.asker(source, self.reading)
         for format in formats:
             try:
-                if format.refines not in instructed and format.detect(source):
+                if format.refines not in instructed and detects(format):
                     others = [other for other in format.companions(source) if other.is_file or other.is_dir]
                     if format.first_companion_leads and others:
                         source = others[0]

@@ -6,12 +6,18 @@ import random
 import shutil
 import subprocess
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from converter import convert
+from converter.formats import table
+from converter.inputs.source import ReadState, Source
 from converter.pipeline.kept_runs import KeptRuns
+from converter.search.detections import Detections
+from converter.search.registry import find_format
 from evalpress import open_results
 from evalpress.format.layout import ARTIFACT_FILES
 from evalpress.store import bulk_writer
@@ -173,3 +179,33 @@ def test_a_new_secret_is_masked_in_a_kept_run(run, monkeypatch):
     monkeypatch.setenv("MADE_UP_API_KEY", secret)
     assert json.loads(run("build", "logs", "-o", "site", "--json").stdout)["findings"]
     assert_as_cold(run, "logs")
+
+
+def test_a_file_is_recognised_again_only_once_it_has_changed(run, monkeypatch):
+    def glanced_at():
+        time.sleep(0.03)  # Nothing is kept of a file that has only just changed.
+        seen.clear()
+        report = json.loads(run("build", "logs", "--json").stdout)
+        return seen, report["snapshots"]
+
+    seen, holds_results = [], table._holds_results
+    monkeypatch.setattr(table, "_holds_results", lambda it: seen.append(it.source.name) or holds_results(it))
+    write_log("quiz.jsonl")
+    Path("logs/exam.jsonl").write_text('{"question": "Why?"}\n' * 2)
+    assert glanced_at() == (["exam.jsonl", "quiz.jsonl"], 1)
+    assert glanced_at() == ([], 1)
+    write_log("exam.jsonl", day=2)
+    assert glanced_at() == (["exam.jsonl"], 2)
+
+
+def test_an_answer_that_rests_on_a_neighbour_is_not_kept(tmp_path):
+    def detects():
+        return detections.asker(Source(tmp_path / "log", reading=reading), reading)(format)
+
+    (tmp_path / "log").touch()
+    time.sleep(0.03)
+    format = replace(find_format("table"), detect=lambda source: (source.parent / "marker").is_file)
+    detections, reading = Detections({}), ReadState()
+    assert not detects()
+    (tmp_path / "marker").touch()
+    assert detects()
