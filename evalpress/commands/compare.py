@@ -1,11 +1,11 @@
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from evalpress import wording
+from evalpress.commands.compared import compared_asked
 from evalpress.commands.output_file import opened_output
 from evalpress.commands.redact_option import masker_for, redact_option
 from evalpress.commands.selection_options import (
@@ -13,23 +13,11 @@ from evalpress.commands.selection_options import (
     base_url_option,
     by_option,
     selection_options,
-    skipped_in,
-    warn_skipped,
     where_option,
 )
 from evalpress.errors import EvalpressError
-from evalpress.query.baselines import Baselines, counterparts
-from evalpress.query.finding.breakdowns import PairedBreakdown, paired_breakdown
-from evalpress.query.finding.conditions import Where
-from evalpress.query.finding.outcomes import attempts_of
-from evalpress.query.finding.vocabulary import Vocabulary
-from evalpress.query.former_names import with_current_names
-from evalpress.query.gates import Gates, Limit
-from evalpress.query.pairs import Focus, Pair, newest_pairs, pair_of_one_experiment, pooled_differences
-from evalpress.query.results import Results, open_results
-from evalpress.query.selection import Selection
-from evalpress.query.suites import Suites, missing_suites, with_other_members, with_suites
-from evalpress.query.targets import Target, Targets, experiment_folders
+from evalpress.query.gates import Limit
+from evalpress.query.targets import Targets
 from evalpress.reports.breakdown_report import (
     paired_breakdown_markdown,
     paired_breakdown_summary,
@@ -38,16 +26,12 @@ from evalpress.reports.breakdown_report import (
 from evalpress.reports.comparisons.comparison_markdown import COMMENT_BYTES, SUMMARY_BYTES, comparisons_markdown, fitted
 from evalpress.reports.comparisons.comparison_report import comparison_report
 from evalpress.reports.comparisons.comparison_words import pooled_sentence
-from evalpress.reports.comparisons.masked_history import with_names_of
 from evalpress.reports.json_summaries import difference_summary, pair_summary
 from evalpress.reports.markdown_text import code_span
 from evalpress.reports.report_masking import ReportMasking
 from evalpress.reports.text import INDENT, dim, section, wrapped
-from evalpress.scratch import scratch_folder
-from evalpress.settings import Settings, find_root, load_settings, with_words_of_root
-from evalpress.terminal import note, print_json, warn
-
-_MOST_UNREADABLE = 5
+from evalpress.settings import find_root, load_settings
+from evalpress.terminal import print_json, warn
 
 
 def _rate(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -114,29 +98,7 @@ def _limit_option(flag: str, help: str) -> Callable[[Command], Command]:
 @_limit_option("--max-score", "Exit with 1 if NEW's measure is above this.")
 @_limit_option("--max-drop", "Exit with 1 if the measure got worse by more than this.")
 def command(
-    names: tuple[str, ...],
-    root: Path | None,
-    experiments: tuple[str, ...],
-    evals: tuple[str, ...],
-    latest: bool,
-    where: tuple[str, ...],
-    by: str | None,
-    history: Path | None,
-    history_branch: str | None,
-    style: str,
-    as_json: bool,
-    full: bool,
-    base_url: str | None,
-    redact: bool | None,
-    metric: str | None,
-    benchmarks: tuple[str, ...],
-    same_benchmark: bool,
-    fail_on_regression: bool,
-    max_broken: int | None,
-    min_pass_rate: float | None,
-    min_score: tuple[Limit, ...],
-    max_score: tuple[Limit, ...],
-    max_drop: tuple[Limit, ...],
+    root: Path | None, style: str, as_json: bool, full: bool, base_url: str | None, redact: bool | None, **asked: Any
 ) -> None:
     """Compare two experiments or runs on the evals that both have, and gate CI on the result.
 
@@ -148,175 +110,46 @@ def command(
     evalpress compare quiz/small                         its newest run, against the standing before it
     evalpress compare                                    the same for each experiment
     """
-    if len(names) > 2 or ((history or history_branch) and len(names) == 2):
-        raise click.UsageError("Give BASE and NEW, or one name with or without --history.")
     settings, style = load_settings(), "json" if as_json else style
     masker = masker_for(style, redact, settings)
-    targets = Targets(find_root(root, settings))
-    sides = [targets.find(name) for name in names or [None]]
-    if len(sides) == 2:
-        sides[0] = replace(sides[0], results=with_names_of(sides[1].results, sides[0].results))
-    selections = [side.select(experiments, evals, latest=latest) for side in sides]
-    for side, selection in zip(sides, selections, strict=True):
-        warn_skipped(skipped_in(side.results, selection))
-    beside = targets.runs_beside(sides[-1])
-    words = with_current_names(with_words_of_root(settings, sides[-1].path), beside)
-    focus = Focus(metric, benchmarks, words.groups, same_benchmark)
-    gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
-    limited = (
-        name for each in (*min_score, *max_score, *max_drop) for name in (each.name, each.name.rpartition(":")[0])
-    )
-    suites, named = Suites(words, beside), {*benchmarks, *limited}
-    is_factor = len(sides) == 2 and all(side.labels for side in sides)
-    if is_factor:
-        pairs = _paired_by_labels(selections[0], selections[1], {*sides[0].labels, *sides[1].labels}, focus)
-        pairs = [pair for pair in pairs if pair.base or gates]  # A limit holds without a base too.
-    elif len(sides) == 2:
-        pairs = _paired(selections[0], selections[1], focus)
-    else:
-        chosen = sides[0].narrowed(selections[0])
-        histories = [history, _checked_out(history_branch, settings) if history_branch else None]
-        earlier = _earlier_runs(chosen, list(filter(None, histories)))
-        pairs = newest_pairs(chosen, earlier, neighbours=beside, evals=evals, focus=focus)
-        pairs = [with_other_members(pair, suites, named, evals) for pair in pairs]
-    if len(sides) == 2:
-        is_in_root, own = sides[0].path == targets.root, sides[0].results
-        pairs = _with_history(pairs, targets.results if is_in_root else _earlier_runs(own, []) or own)
-    runs = [part.snapshot for pair in pairs for side in (pair.base, pair.new) if side for part in side.parts]
-    wanted, field = Where.of(where, runs), Vocabulary(runs).full_name(by) if by else ""
-    pairs = _in_focus(with_suites(_sliced(pairs, wanted), suites, named), focus)
-    slices = [paired_breakdown(pair, field, wanted) if field else PairedBreakdown() for pair in pairs]
-    pooled_pairs = [pair for pair in pairs if any(each.is_paired for each in pair.differences)] if is_factor else []
-    effects = pooled_differences(pooled_pairs) if len(pooled_pairs) > 1 else []
-    pooled_title = f"Pooled over {len(pooled_pairs):,} pairs"
-
-    unjudged = [*gates.unused_limits(pairs), *_unreadable(sides[-1], pairs, experiments)] if gates else []
-    masking = ReportMasking(masker, runs)
-    failures = list(map(masking.sentence, [*unjudged, *(each for pair in pairs for each in gates.failures(pair))]))
+    found = compared_asked(Targets(find_root(root, settings)), settings, **asked)
+    pairs, slices, field, wanted, effects, gates = found[:6]
+    masking = ReportMasking(masker, found.runs)
+    failures = list(map(masking.sentence, found.failures))
     base_url = settings.base_url if base_url is None else base_url  # An empty one asks for no links.
     if style == "json":
-        summaries = [{**pair_summary(pair), "failedGates": unjudged + gates.failures(pair)} for pair in pairs]
-        for summary, found in zip(summaries, slices, strict=True):
-            summary |= {"by": paired_breakdown_summary(field, found)} if field else {}
-            summary |= {"pooledEffect": list(map(difference_summary, effects))} if is_factor else {}
-        print_json(summaries[0] if all(side.is_single for side in sides) else summaries)
+        summaries = [{**pair_summary(pair), "failedGates": found.unjudged + gates.failures(pair)} for pair in pairs]
+        for summary, own in zip(summaries, slices, strict=True):
+            summary |= {"by": paired_breakdown_summary(field, own)} if field else {}
+            summary |= {"pooledEffect": list(map(difference_summary, effects))} if found.is_factor else {}
+        print_json(summaries[0] if found.is_single else summaries)
     elif style == "markdown":
         parts = [
             f"Only the evals with {code_span(masking.value(str(wanted)))}.\n\n" * bool(wanted),
             *(
-                f"**{pooled_title}**, {pooled_sentence(each, lambda name: code_span(masking.name(name)))}\n\n"
+                f"**{found.pooled_title}**, {pooled_sentence(each, lambda name: code_span(masking.name(name)))}\n\n"
                 for each in effects
             ),
             comparisons_markdown(pairs, base_url, masking, full=full, failed_gates=failures),
             *(
-                paired_breakdown_markdown(pair, field, found, masking, full=full)
-                for pair, found in zip(pairs, slices, strict=True)
+                paired_breakdown_markdown(pair, field, own, masking, full=full)
+                for pair, own in zip(pairs, slices, strict=True)
             ),
         ]
         with opened_output(None) as file:
             file.write(fitted("".join(parts), SUMMARY_BYTES if full else COMMENT_BYTES))
     else:
         reports = [dim(f"Only the evals with {wanted}.")] * bool(wanted)
-        for pair, found in zip(pairs, slices, strict=True):
-            breakdown = paired_breakdown_text(field, found, full=full)
+        for pair, own in zip(pairs, slices, strict=True):
+            breakdown = paired_breakdown_text(field, own, full=full)
             reports.append("\n".join(filter(None, (comparison_report(pair, base_url, full=full), breakdown))))
         pooled = [line for each in effects for line in wrapped(_capitalized(pooled_sentence(each)), INDENT)]
-        click.echo("\n\n".join(filter(None, [*reports, "\n".join(section(pooled_title, pooled)[1:])])))
+        click.echo("\n\n".join(filter(None, [*reports, "\n".join(section(found.pooled_title, pooled)[1:])])))
     for doubt in (doubt for pair in pairs for doubt in gates.doubts(pair)):
         warn(masking.sentence(doubt))
     if failures:
         raise EvalpressError("\n       ".join(failures))
 
 
-def _sliced(pairs: list[Pair], where: Where) -> list[Pair]:
-    kept = list(filter(None, map(where.pair, pairs)))
-    if pairs and not kept:
-        attempts = (attempt for pair in pairs for side in attempts_of(pair) for attempt in side)
-        raise EvalpressError(where.nothing_kept(attempts, (pair.new.newest for pair in pairs)))
-    return kept
-
-
 def _capitalized(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def _with_history(pairs: list[Pair], results: Results) -> list[Pair]:
-    found = (results.experiments.get(pair.base.id) if pair.base else None for pair in pairs)
-    return [replace(pair, history=each.snapshots if each else ()) for pair, each in zip(pairs, found, strict=True)]
-
-
-def _in_focus(pairs: list[Pair], focus: Focus) -> list[Pair]:
-    """The pairs that have a chosen benchmark. A name that no run has is an error."""
-    sides = [side.measures for pair in pairs for side in (pair.base, pair.new) if side]
-    there = {benchmark for measures in sides for benchmark in measures}
-    for fault in missing_suites([pair.new for pair in pairs], set(focus.benchmarks) - there):
-        raise EvalpressError(f"--benchmark: {fault}")
-    for name in set(focus.benchmarks) - there:
-        raise EvalpressError(f'--benchmark: no run has "{name}". They have {wording.some(sorted(there), 12)}.')
-    chosen = focus.benchmarks or there
-    if focus.measure and not any(each.find(name, focus.measure) for each in sides for name in chosen):
-        names = sorted({name for each in sides for benchmark in chosen for name in each.get(benchmark, ())})
-        raise EvalpressError(f'--metric: no run has "{focus.measure}". They have {wording.some(names, 12) or "none"}.')
-    if not focus.benchmarks:
-        return pairs
-    return [
-        pair
-        for pair in pairs
-        if any(name in side.measures for name in chosen for side in (pair.base, pair.new) if side)
-    ]
-
-
-def _unreadable(target: Target, pairs: Sequence[Pair], experiments: Sequence[str]) -> Iterator[str]:
-    """A gate must not pass on the runs before the one that it was meant to judge, or on a part of that one."""
-    skipped = [*target.unreadable_newer(experiments), *(each for pair in pairs for each in pair.new.newest.skipped)]
-    for each in skipped[:_MOST_UNREADABLE]:
-        yield f"the newest run cannot be judged, since {each.path} cannot be read: {each.detail}."
-
-
-def _paired(base: Selection, new: Selection, focus: Focus) -> list[Pair]:
-    """Two experiments, or else each of `new` with its namesake."""
-    if len(base.experiments) == len(new.experiments) == 1:
-        return [Pair(next(iter(base.experiments.values())), next(iter(new.experiments.values())), focus)]
-    baselines, pairs = Baselines(each.newest for each in base.experiments.values()), []
-    for experiment in new.experiments.values():
-        runs, differs_in = baselines.of(experiment.newest, only_earlier=False)
-        name = (
-            experiment.id if experiment.id in {run.experiment_id for run in runs} or not runs else runs[0].experiment_id
-        )
-        pairs.append(pair_of_one_experiment(base.experiments.get(name), experiment, focus, differs_in))
-    return _with_something_paired(base, new, pairs, "have no experiment in common")
-
-
-def _paired_by_labels(base: Selection, new: Selection, labels: Collection[str], focus: Focus) -> list[Pair]:
-    was, now = ([each.newest for each in side.experiments.values()] for side in (base, new))
-    found = {name: base.experiments[other] for name, other in counterparts(was, now, labels).items()}
-    pairs = [Pair(found.get(name), experiment, focus) for name, experiment in new.experiments.items()]
-    if found and (alone := [name for name in new.experiments if name not in found]):
-        warn(f"Only in NEW: {wording.some(alone)}.")
-    return _with_something_paired(base, new, pairs, "have no two experiments that alone agree on every other label")
-
-
-def _with_something_paired(base: Selection, new: Selection, pairs: list[Pair], fault: str) -> list[Pair]:
-    if not (paired := {pair.base.id for pair in pairs if pair.base}):
-        listed = " and ".join(f"({wording.some(list(side.experiments))})" for side in (base, new))
-        raise EvalpressError(f"BASE and NEW {fault}: {listed}. Name one experiment on each side.")
-    if missing := [name for name in base.experiments if name not in paired]:
-        warn(f"Only in BASE: {wording.some(missing)}.")
-    return pairs
-
-
-def _checked_out(branch: str, settings: Settings) -> Path | None:
-    from evalpress.git.branch_files import read_branch
-
-    folder = read_branch(branch, settings.publish, click.get_current_context().with_resource(scratch_folder()))
-    if folder is None:
-        note(f'There is no branch "{branch}" yet, so it holds no earlier run.')
-    return folder
-
-
-def _earlier_runs(results: Results, histories: list[Path]) -> Results | None:
-    paths = [each for each in histories if each.exists()]
-    for absent in set(histories).difference(paths):
-        note(f"{absent} does not exist yet, so it holds no earlier run.")
-    paths += experiment_folders(results)  # A run that was named alone has its predecessors beside it.
-    return with_names_of(results, open_results(*paths)) if paths else None

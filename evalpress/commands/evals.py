@@ -1,4 +1,6 @@
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,10 +13,11 @@ from evalpress.commands.selection_options import (
     where_option,
 )
 from evalpress.query.finding.conditions import Where
-from evalpress.query.finding.eval_table import FILTERS, eval_table
+from evalpress.query.finding.difficulty import EvalLine
+from evalpress.query.finding.eval_table import FILTERS, EvalTable, eval_table
 from evalpress.query.targets import Targets
 from evalpress.reports.eval_report import evals_summary, evals_text
-from evalpress.settings import find_root, load_settings
+from evalpress.settings import Settings, find_root, load_settings
 from evalpress.terminal import print_json
 
 
@@ -31,19 +34,7 @@ from evalpress.terminal import print_json
 @click.option("--full", is_flag=True, help="List every eval.")
 @base_url_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every eval and its attempts.")
-def command(
-    benchmark: str | None,
-    root: Path | None,
-    experiments: tuple[str, ...],
-    evals: tuple[str, ...],
-    latest: bool,
-    where: tuple[str, ...],
-    only: str | None,
-    top: int | None,
-    full: bool,
-    base_url: str | None,
-    as_json: bool,
-) -> None:
+def command(root: Path | None, full: bool, base_url: str | None, as_json: bool, **asked: Any) -> None:
     """List a benchmark's evals across its experiments, the hardest first.
 
     An eval is a suspect if most experiments fail it with the same answer, or if weaker ones pass it where the stronger
@@ -52,13 +43,28 @@ def command(
     Example: evalpress evals gsm8k --only suspects
     """
     settings = load_settings()
-    target = Targets(find_root(root, settings)).find(None)
+    table, lines = evals_asked(Targets(find_root(root, settings)), settings, **asked)
+    if as_json:
+        print_json(evals_summary(table, lines))
+    else:
+        click.echo(evals_text(table, lines, base_url or settings.base_url, full=full or asked["top"] is not None))
+
+
+def evals_asked(
+    targets: Targets,
+    settings: Settings,
+    *,
+    benchmark: str | None,
+    experiments: Sequence[str],
+    evals: Sequence[str],
+    latest: bool,
+    where: Sequence[str],
+    only: str | None,
+    top: int | None,
+) -> tuple[EvalTable, list[EvalLine]]:
+    target = targets.find(None)
     selection = target.select(experiments, evals, latest=latest)
     warn_skipped(skipped_in(target.results, selection))
     wanted = Where.of(where, target.narrowed(selection).snapshots)
     table = eval_table(sliced(selection, wanted), benchmark, settings)
-    lines = [line for line in table.lines if only is None or FILTERS[only](line)][:top]
-    if as_json:
-        print_json(evals_summary(table, lines))
-    else:
-        click.echo(evals_text(table, lines, base_url or settings.base_url, full=full or top is not None))
+    return table, [line for line in table.lines if only is None or FILTERS[only](line)][:top]

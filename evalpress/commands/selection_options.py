@@ -12,7 +12,9 @@ from evalpress.query.finding.conditions import Where
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.results import Results
 from evalpress.query.selection import Selection
-from evalpress.query.suites import missing_suites
+from evalpress.query.suites import Suites, missing_suites
+from evalpress.query.targets import Targets
+from evalpress.settings import Settings
 from evalpress.store.snapshots import Skipped
 from evalpress.terminal import warn
 
@@ -38,6 +40,15 @@ where_option = click.option(
     metavar="FIELD=VALUE",
     help="Only the attempts for which this holds. Also !=, <, <=, >, >= and ~ for contains. Repeatable.",
 )
+column_option = click.option(
+    "-c",
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="BENCHMARK[:MEASURE]",
+    help="Only these, in this order. SUITE/* gives a suite's members. Repeatable.",
+)
+percent_option = click.option("--percent", is_flag=True, help="Show figures from 0 to 1 out of 100, as in 46.7.")
 by_option = click.option("--by", metavar="FIELD", help="Break the figures down by this field's values.")
 base_url_option = click.option(
     "--base-url", metavar="URL", help="The published site's address, for links. Default: base_url in the settings."
@@ -76,11 +87,34 @@ def sliced(selection: Selection, where: Where) -> Selection:
     return kept
 
 
+def leaderboards_asked(
+    targets: Targets,
+    settings: Settings,
+    *,
+    name: str | None = None,
+    experiments: Sequence[str] = (),
+    evals: Sequence[str] = (),
+    latest: bool = False,
+    where: Sequence[str] = (),
+) -> Leaderboards:
+    """Of what WHAT, `selection_options` and `--where` choose, for a command that shows rates."""
+    target = targets.find(name)
+    selection = target.select(experiments, evals, latest=latest)
+    if (wanted := Where.of(where, selection.snapshots)).of_outcome(selection):
+        raise EvalpressError(
+            "--where names a field that depends on how an attempt went, so a rate on that slice would mean nothing."
+            " `evalpress show --by FIELD` counts its values."
+        )
+    selection, words = sliced(selection, wanted), targets.words_for(target, settings)
+    warn_skipped(skipped_in(target.results, selection))
+    return Leaderboards(Suites(words, targets.runs_beside(target)).selection(selection), words)
+
+
 def warn_about(selection: Selection) -> None:
-    """Nearly every experiment of a history is stale, so those get one line in all."""
+    """Those that are stale get one line in all."""
     warnings = [each for each in selection.warnings if each.kind != "stale-snapshot"]
     _warn_some([f"{each.experiment_id}: {each.message}." for each in warnings])
-    if stale := len(selection.warnings) - len(warnings):
+    if stale := len(selection.notable_warnings) - len(warnings):
         newest = wording.moment(max(snapshot.start for snapshot in selection.snapshots))
         warn(f"{wording.plural(stale, 'experiment')} last ran days before the newest run, of {newest} UTC.")
 

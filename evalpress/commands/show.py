@@ -1,6 +1,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -22,7 +23,7 @@ from evalpress.format.locators import is_locator, parse_locator
 from evalpress.query.finding.conditions import Where
 from evalpress.query.finding.outcomes import is_of_outcome
 from evalpress.query.finding.vocabulary import Vocabulary
-from evalpress.query.former_names import current_filters, with_current_names
+from evalpress.query.former_names import current_filters
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.selection import Selection, matches, select_snapshot
 from evalpress.query.suites import Suites, missing_suites
@@ -30,12 +31,24 @@ from evalpress.query.targets import Target, Targets
 from evalpress.reports.artifact_report import artifact_report
 from evalpress.reports.attempt_report import ARTIFACT_FLAGS, attempt_report
 from evalpress.reports.text import dim, section
-from evalpress.settings import Settings, find_root, load_settings, with_words_of_root
+from evalpress.settings import Settings, find_root, load_settings
 from evalpress.store.reader import only_attempt
 from evalpress.store.snapshots import Attempt
 from evalpress.terminal import print_json, warn
 
 _ATTEMPT_NAME = re.compile(r"'?@[^/]*\Z|.*(#/attempt/|(^|/)a/(@|%40))", re.DOTALL)
+
+
+class Shown(NamedTuple):
+    target: Target
+    whole: Selection
+    """Before `--where`."""
+    leaderboards: Leaderboards
+    wanted: Where
+    field: str | None
+    by_outcome: bool
+    is_counted: bool
+    """Its attempts are told apart by how they went, so they have counts and no rate."""
 
 
 @click.command("show")
@@ -79,31 +92,14 @@ def command(
     settings = load_settings()
     targets, base_url = Targets(find_root(root, settings)), base_url or settings.base_url
     kinds = [kind for kind in ARTIFACT_FLAGS if artifacts[kind]]
-    if name and _names_an_attempt(name, targets):
-        locator = parse_locator(name)
-        current = current_filters(targets.results.snapshots, experiments)
-        found = [
-            attempt
-            for attempt in targets.results.find(locator)
-            if matches(attempt.experiment_id, current) and matches(attempt.id, evals)
-        ]
+    if name and names_an_attempt(name, targets):
+        locator, found = parse_locator(name), attempts_asked(targets, name, experiments, evals)
         _show_attempts(locator, found, kinds, _links(base_url, locator, settings), full=full, as_json=as_json)
         return
     if kinds:
         raise click.UsageError(f"{ARTIFACT_FLAGS[kinds[0]]} needs an attempt, as in: evalpress show @1x7f3q9k")
-    target, benchmark = _target_or_benchmark(name, targets, settings)
-    selection = target.select(experiments, evals, latest=latest)
-    wanted, field = Where.of(where, selection.snapshots), by and Vocabulary(selection.snapshots).full_name(by)
-    words = with_current_names(with_words_of_root(settings, target.path), target.results.snapshots)
-    leaderboards = Leaderboards(Suites(words, targets.runs_beside(target)).selection(sliced(selection, wanted)), words)
-    if benchmark in leaderboards.benchmarks:
-        leaderboards = leaderboards.only(benchmark)
-    elif benchmark:
-        faults = missing_suites(leaderboards.selection.experiments.values(), [benchmark])
-        raise EvalpressError(next(faults, f'No run that was chosen has "{benchmark}".'))
-    by_outcome = bool(wanted.of_outcome(selection))
-    experiments_attempts = (each.attempts() for each in selection.experiments.values())
-    is_counted = by_outcome or bool(field and is_of_outcome(field, experiments_attempts))
+    shown = shown_asked(targets, settings, name, experiments, evals, latest, where, by)
+    target, selection, leaderboards, wanted, field, by_outcome, is_counted = shown
     if as_json:
         summary = _as_json(target, leaderboards, evals, step, wanted, by_outcome)
         print_json(summary | ({"by": _breakdown_as_json(leaderboards, step, field, is_counted)} if field else {}))
@@ -119,20 +115,52 @@ def command(
     warn_skipped(skipped_in(target.results, selection))
 
 
-def _target_or_benchmark(name: str | None, targets: Targets, settings: Settings) -> tuple[Target, str | None]:
+def attempts_asked(targets: Targets, name: str, experiments: Sequence[str], evals: Sequence[str]) -> list[Attempt]:
+    current = current_filters(targets.results.snapshots, experiments)
+    found = targets.results.find(name)
+    return [each for each in found if matches(each.experiment_id, current) and matches(each.id, evals)]
+
+
+def shown_asked(
+    targets: Targets,
+    settings: Settings,
+    name: str | None,
+    experiments: Sequence[str],
+    evals: Sequence[str],
+    latest: bool,
+    where: Sequence[str],
+    by: str | None,
+) -> Shown:
+    target, benchmark = target_or_benchmark(name, targets, settings)
+    selection = target.select(experiments, evals, latest=latest)
+    wanted, field = Where.of(where, selection.snapshots), by and Vocabulary(selection.snapshots).full_name(by)
+    words = targets.words_for(target, settings)
+    leaderboards = Leaderboards(Suites(words, targets.runs_beside(target)).selection(sliced(selection, wanted)), words)
+    if benchmark in leaderboards.benchmarks:
+        leaderboards = leaderboards.only(benchmark)
+    elif benchmark:
+        faults = missing_suites(leaderboards.selection.experiments.values(), [benchmark])
+        raise EvalpressError(next(faults, f'No run that was chosen has "{benchmark}".'))
+    by_outcome = bool(wanted.of_outcome(selection))
+    experiments_attempts = (each.attempts() for each in selection.experiments.values())
+    is_counted = by_outcome or bool(field and is_of_outcome(field, experiments_attempts))
+    return Shown(target, selection, leaderboards, wanted, field, by_outcome, is_counted)
+
+
+def target_or_benchmark(name: str | None, targets: Targets, settings: Settings) -> tuple[Target, str | None]:
     """A harness's task or a suite, where nothing else has that name."""
     try:
         return targets.find(name), None
     except EvalpressError:
-        runs = targets.results.snapshots if targets.root.exists() else []
-        if name in Suites(with_words_of_root(settings, targets.root), runs).names:
-            return targets.find(None), name
+        whole = targets.find(None) if targets.exists else None
+        if whole and name in Suites(targets.words_for(whole, settings), whole.results.snapshots).names:
+            return whole, name
         raise
 
 
-def _names_an_attempt(name: str, targets: Targets) -> bool:
+def names_an_attempt(name: str, targets: Targets) -> bool:
     """Without its @, a locator gives way to a path or an experiment of that name."""
-    if is_locator(f"@{name}") and not Path(name).exists():
+    if is_locator(f"@{name}") and not targets.is_path(name):
         return not any(matches(each, [name]) for each in targets.results.experiments)
     return _ATTEMPT_NAME.match(name) is not None
 

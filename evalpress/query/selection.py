@@ -304,6 +304,12 @@ class Selection:
         newest = max(self.snapshots, key=lambda snapshot: snapshot.start)
         return [warning for experiment in self.experiments.values() for warning in _warnings(experiment, newest)]
 
+    @cached_property
+    def notable_warnings(self) -> list[SelectionWarning]:
+        """That an experiment is older than the newest run is no news where most are, as in any archive."""
+        others = [each for each in self.warnings if each.kind != "stale-snapshot"]
+        return self.warnings if (len(self.warnings) - len(others)) * 2 <= len(self.experiments) else others
+
     def attempts(self) -> Iterator[Attempt]:
         for experiment in self.experiments.values():
             yield from experiment.attempts()

@@ -15,9 +15,10 @@ from evalpress.format.runs.labels import parse_label
 from evalpress.format.times import format_time
 from evalpress.query.finding.conditions import Condition, Where
 from evalpress.query.finding.vocabulary import LABEL, RUN_COLUMNS
-from evalpress.query.former_names import current_filters
+from evalpress.query.former_names import current_filters, with_current_names
 from evalpress.query.results import Results, open_results
 from evalpress.query.selection import Part, Selection, every_part, matches
+from evalpress.settings import Settings, with_words_of_root
 from evalpress.store.reader import Experiment, nothing_readable
 from evalpress.store.snapshots import Skipped, Snapshot
 
@@ -89,21 +90,42 @@ class Targets:
     """Looks names up in a root, which is opened only if one needs it."""
 
     root: Path
+    given: Results | None = None
+    """What stands for the root. Nothing is then read from disk, and no name is a path."""
 
     @cached_property
     def results(self) -> Results:
-        return open_readable(self.root)
+        return self.given or open_readable(self.root)
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.given) or self.root.exists()
+
+    def is_path(self, name: str) -> bool:
+        return not self.given and os.path.exists(name)
+
+    def words_for(self, target: Target, settings: Settings) -> Settings:
+        """The settings by which it is titled and ranked."""
+        own = settings if self.given else with_words_of_root(settings, target.path)
+        return with_current_names(own, self.runs_beside(target))
+
+    def with_earlier_runs(self, results: Results, histories: Sequence[Path] = ()) -> Results | None:
+        """All the runs of those experiments: one that was named alone has its predecessors beside it."""
+        if self.given:
+            return Results(each for each in self.given.snapshots if each.experiment_id in results.experiments)
+        paths = [*histories, *_experiment_folders(results)]
+        return open_results(*paths) if paths else None
 
     def find(self, name: str | None) -> Target:
         """The whole root, if there is no name."""
         if name is None:
             return Target(self.root, self.results, is_single=False)
-        is_path = os.path.exists(name)
+        is_path = self.is_path(name)
         if is_path and name not in self._experiment_ids():
             results = open_readable(name)
             is_root = any(Path(name).resolve() not in (each.path.parent, each.path) for each in results.snapshots)
             return Target(Path(name), results, len(results.experiments) == 1 and (not is_root or os.path.isfile(name)))
-        if not is_path and not self.root.exists():
+        if not is_path and not self.exists:
             raise EvalpressError(f'"{name}" is not a path, and there is no root at {self.root}. Name one with --root.')
         experiments = self.results.experiments
         name = self._current_name(name)
@@ -162,7 +184,7 @@ def open_readable(path: StrPath) -> Results:
     return results
 
 
-def experiment_folders(results: Results) -> set[Path]:
+def _experiment_folders(results: Results) -> set[Path]:
     """Of those snapshots that are in one: a snapshot can also lie anywhere, by itself."""
     return {
         snapshot.path.parent

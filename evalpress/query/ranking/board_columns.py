@@ -53,6 +53,22 @@ def usual_columns(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> list
     return in_board_order(leaderboards, outermost(filter(leaderboards.metric, benchmarks), leaderboards.suite_of))
 
 
+def separate_columns(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> list[list[str]]:
+    """The usual columns, in groups that have no row in common. The group with most figures comes first."""
+    columns = usual_columns(leaderboards, benchmarks)
+    rows = {name: {leaderboards.contenders[each.id].key for each in leaderboards.benchmarks[name]} for name in columns}
+    groups: list[tuple[set[tuple[str, str]], set[str]]] = []
+    for name in columns:
+        joined = [each for each in groups if not each[0].isdisjoint(rows[name])] or [(set(), set())]
+        groups = [each for each in groups if each[0].isdisjoint(rows[name])]
+        keys, names = joined[0]
+        keys.update(rows[name], *(each[0] for each in joined[1:]))
+        names.update([name], *(each[1] for each in joined[1:]))
+        groups.append((keys, names))
+    ordered = [[name for name in columns if name in names] for _, names in groups]
+    return sorted(ordered, key=lambda names: (-sum(len(rows[name]) for name in names), columns.index(names[0])))
+
+
 def members_of(leaderboards: Leaderboards, benchmark: str) -> list[str]:
     """The columns that a suite opens into. None for a plain benchmark."""
     suite = leaderboards.suite_of(benchmark)

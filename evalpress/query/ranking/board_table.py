@@ -14,6 +14,7 @@ from evalpress.query.ranking.board_columns import (
     find_metric,
     find_metrics,
     mean_metric_of,
+    separate_columns,
     usual_columns,
 )
 from evalpress.query.ranking.leaderboards import ROUNDING, ChosenSteps, Leaderboards, Placing, StepChoice
@@ -96,6 +97,16 @@ def board_of(leaderboards: Leaderboards, choice: BoardChoice) -> Board:
     rows = [replace(row, is_best_step=_is_chosen(row, step)) for row in board.rows]
     top = len(rows) if choice.top is None else choice.top
     return replace(board, rows=rows[:top], left_out=left_out, below_top=[row.title for row in rows[top:]])
+
+
+def separate_boards(leaderboards: Leaderboards, choice: BoardChoice) -> list[Board]:
+    """One for each group of benchmarks that shares no row with the others, unless the columns or a sort are chosen."""
+    groups = [] if choice.columns or choice.sort else separate_columns(leaderboards, leaderboards.benchmarks)
+    if len(groups) < 2:
+        return [board_of(leaderboards, choice)]
+    boards = [board_of(leaderboards, replace(choice, columns=columns)) for columns in groups]
+    on_none = sorted(set(boards[0].left_out).intersection(*(board.left_out for board in boards)))
+    return [replace(board, left_out=on_none if board is boards[-1] else []) for board in boards]
 
 
 def _plain(
