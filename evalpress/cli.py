@@ -29,6 +29,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "show": (_READING, "Show the leaderboard, an experiment or an attempt."),
         "board": (_READING, "Show models by benchmarks, as a table, Markdown, CSV, JSON or LaTeX."),
         "compare": (_READING, "Compare two experiments or runs, or gate CI on them."),
+        "chart": (_SITE, "Draw measures over steps, dates, a label or another measure, as SVG."),
         "evals": (_READING, "List a benchmark's evals across experiments, the hardest first."),
         "grep": (_READING, "Search questions, answers, transcripts and diffs."),
         "export": (_READING, "Write one row for each attempt or measure, as CSV, JSON Lines or Parquet."),
@@ -41,7 +42,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Share them": {
         "build": (_SITE, "Build a static site."),
         "publish": (_SITE, "Build the site and push it to GitHub Pages."),
-        "link": (_SITE, "Print an attempt's public URL."),
+        "link": (_SITE, "Print the public URL of an attempt, a report or another page."),
         "copy": (_SITE, "Copy a selection into a self-contained root."),
         "init": (_SITE, "Write evalpress.toml, and a GitHub workflow."),
     },

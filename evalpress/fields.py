@@ -9,6 +9,7 @@ from evalpress import jsonio
 
 Json = dict[str, Any]
 Fields = Mapping[str, Any]
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 
 
 def mapping(value: object) -> Fields:
@@ -79,3 +80,10 @@ def error_text(error: object) -> str:
 def present(**fields: object) -> Json:
     """The format leaves an absent field out, rather than writing null."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def number_in(value: str | float | bool) -> float | None:
+    """Tables give their numbers as text."""
+    if isinstance(value, str):
+        return float(value) if _NUMBER.fullmatch(value) else None
+    return None if isinstance(value, bool) else value

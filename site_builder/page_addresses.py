@@ -15,6 +15,8 @@ from evalpress.store.snapshots import Snapshot
 _PLAIN_ID = re.compile(r"[a-z0-9]+(?:[-_./][a-z0-9]+)*")
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?")
 _MAX_LENGTH = 80
+OVERVIEW_FILE = "overview.html"
+"""Where the overview is if a report is the front page."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -36,6 +38,15 @@ def benchmark_file(name: str) -> str:
     return f"benchmarks/{experiment_key(name)}/index.html"
 
 
+def report_name(file: Path) -> str:
+    """The file's own name, or its folder's for an `index.md`."""
+    return file.resolve().parent.name if file.stem.lower() == "index" else file.stem
+
+
+def report_file(name: str) -> str:
+    return f"reports/{experiment_key('-'.join(name.lower().split()))}/index.html"
+
+
 def query(**values: str) -> str:
     return parse.urlencode(values, quote_via=parse.quote, safe="/", errors="replace")
 
@@ -44,11 +55,15 @@ def start_key(start: datetime) -> str:
     return re.sub(r"[:.]", "-", start.isoformat(timespec="milliseconds")[:23]).removesuffix("-000")
 
 
+def run_key(experiment_id: str, start: datetime) -> str:
+    return f"{experiment_key(experiment_id)}/{start_key(start)}"
+
+
 def snapshot_keys(snapshots: Iterable[Snapshot]) -> dict[Path, str]:
     """By the snapshots' folders."""
     keys, seen = {}, Counter[str]()
     for snapshot in sorted(snapshots, key=lambda each: each.recency):
-        key = f"{experiment_key(snapshot.experiment_id)}/{start_key(snapshot.start)}"
+        key = run_key(snapshot.experiment_id, snapshot.start)
         seen[key] += 1
         keys[snapshot.path] = key if seen[key] == 1 else f"{key}_{seen[key]}"
     return keys

@@ -15,6 +15,7 @@ from evalpress.query.finding.breakdowns import PairedBreakdown, paired_breakdown
 from evalpress.query.finding.conditions import Where
 from evalpress.query.finding.outcomes import attempts_of
 from evalpress.query.finding.vocabulary import Vocabulary
+from evalpress.query.former_names import full_benchmark_name
 from evalpress.query.gates import Gates, Limit
 from evalpress.query.measures.difference import Difference
 from evalpress.query.pairs import Focus, Pair, newest_pairs, pair_of_one_experiment, pooled_differences
@@ -82,12 +83,14 @@ def compared_asked(
     for side, selection in zip(sides, selections, strict=True):
         warn_skipped(skipped_in(side.results, selection))
     beside, words = targets.runs_beside(sides[-1]), targets.words_for(sides[-1], settings)
+    suites = Suites(words, beside)
+    benchmarks = tuple(full_benchmark_name(name, suites.names) for name in benchmarks)
     focus = Focus(metric, benchmarks, words.groups, same_benchmark)
     gates = Gates(fail_on_regression, max_broken, min_pass_rate, min_score, max_score, max_drop)
     limited = (
         name for each in (*min_score, *max_score, *max_drop) for name in (each.name, each.name.rpartition(":")[0])
     )
-    suites, named = Suites(words, beside), {*benchmarks, *limited}
+    named = {*benchmarks, *limited}
     is_factor = len(sides) == 2 and all(side.labels for side in sides)
     if is_factor:
         pairs = _paired_by_labels(selections[0], selections[1], {*sides[0].labels, *sides[1].labels}, focus)

@@ -5,7 +5,7 @@ import click
 from evalpress.masking import Masker
 from evalpress.settings import Settings
 
-_FOR_OTHERS = ("markdown", "latex", "every-eval-ever")
+_FOR_OTHERS = ("markdown", "latex", "svg", "every-eval-ever")
 
 redact_option = click.option(
     "--redact/--no-redact", default=None, help="Mask secrets in a format that is made for others. On by default."

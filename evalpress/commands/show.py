@@ -23,7 +23,7 @@ from evalpress.format.locators import is_locator, parse_locator
 from evalpress.query.finding.conditions import Where
 from evalpress.query.finding.outcomes import is_of_outcome
 from evalpress.query.finding.vocabulary import Vocabulary
-from evalpress.query.former_names import current_filters
+from evalpress.query.former_names import current_filters, full_benchmark_name
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.selection import Selection, matches, select_snapshot
 from evalpress.query.suites import Suites, missing_suites
@@ -153,8 +153,9 @@ def target_or_benchmark(name: str | None, targets: Targets, settings: Settings) 
         return targets.find(name), None
     except EvalpressError:
         whole = targets.find(None) if targets.exists else None
-        if whole and name in Suites(targets.words_for(whole, settings), whole.results.snapshots).names:
-            return whole, name
+        known = Suites(targets.words_for(whole, settings), whole.results.snapshots).names if whole else ()
+        if whole and (benchmark := full_benchmark_name(name or "", known)) in known:
+            return whole, benchmark
         raise
 
 

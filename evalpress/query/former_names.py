@@ -1,6 +1,6 @@
 """What a former id stands for in a filter or a setting. A name that is in use today means only that."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -46,19 +46,29 @@ def published_runs(runs: Sequence[Snapshot], filters: Sequence[str]) -> list[Sna
     return [run for run in runs if matches(run.experiment_id, filters) or not formers.isdisjoint(run.former_ids)]
 
 
+def full_benchmark_name(name: str, known: Collection[str]) -> str:
+    """Pages leave out a harness's prefix, as in custom|aime24, and so may the user."""
+    found = [name] if name in known else [each for each in known if each.endswith(f"|{name}")]
+    return found[0] if len(found) == 1 else name
+
+
 def with_current_names(settings: Settings, runs: Sequence[Snapshot]) -> Settings:
     """What they say of a former id or group, said of those that have its runs."""
-    if not ((settings.experiments or settings.groups) and any(run.former_ids for run in runs)):
+    if not (settings.experiments or settings.groups):
         return settings
     heirs, ids = heirs_in(runs), {run.experiment_id for run in runs}
     group_heirs: dict[str, set[str]] = {}
     for former, own in heirs.items():
         group_heirs.setdefault(group_of(former), set()).update(map(group_of, own))
-    benchmarks = {*map(group_of, ids), *(total.benchmark for run in runs for total in reported_measures(run))}
+    benchmarks = set(map(group_of, ids))
+    if not benchmarks.issuperset(settings.groups):
+        benchmarks.update(total.benchmark for run in runs for total in reported_measures(run))
+    groups = {full_benchmark_name(name, benchmarks): each for name, each in settings.groups.items()}
+    groups |= {name: each for name, each in settings.groups.items() if name in benchmarks}
     return replace(
         settings,
         experiments=_handed_on(settings.experiments, heirs, ids),
-        groups=_handed_on(settings.groups, group_heirs, benchmarks),
+        groups=_handed_on(groups, group_heirs, benchmarks),
     )
 
 

@@ -17,9 +17,9 @@ from evalpress.reports.markdown_text import markdown_table, table_code_span
 from evalpress.reports.tables import Column, short_name, table, visible_size
 from evalpress.reports.text import INDENT, bold, dim, line, width, wrapped
 
-_BEST, _TIED, _PARTIAL, _EARLIER, _TOTAL = "*", "≈", "†", "‡", "§"
+BEST, _TIED, _PARTIAL, _EARLIER, _TOTAL = "*", "≈", "†", "‡", "§"
 _LEGEND = {
-    _BEST: "the best",
+    BEST: "the best",
     _TIED: "cannot be told from the best",
     _PARTIAL: "on fewer evals than others",
     _EARLIER: "at an earlier step",
@@ -46,7 +46,7 @@ def row_title(title: str, step: float | None, *, is_best_step: bool = False) -> 
 
 def marks_of(placing: Placing, row: BoardRow | None = None) -> str:
     is_earlier = row is not None and row.step is not None and placing.contender.step not in (row.step, None)
-    marks = _BEST * placing.is_best + _TIED * placing.is_tied + _PARTIAL * placing.is_partial
+    marks = BEST * placing.is_best + _TIED * placing.is_tied + _PARTIAL * placing.is_partial
     return marks + _EARLIER * is_earlier + _TOTAL * placing.stands_in
 
 
@@ -97,16 +97,16 @@ def board_text(board: Board, style: FigureStyle) -> str:
             pages.append([])
         pages[-1].append(figure)
     tables = ["\n".join(table(first[1], first[0], *page, label=1)) for page in pages]
-    notes = [dim(text) for note in _notes(board, style, line) for text in wrapped(note, INDENT)]
+    notes = [dim(text) for note in board_notes(board, style, line) for text in wrapped(note, INDENT)]
     return "\n\n".join(filter(None, [*tables, "\n".join(notes)])) + "\n"
 
 
 def board_markdown(board: Board, style: FigureStyle) -> str:
     def text(column: BoardColumn, row: BoardRow, place: int) -> str:
-        return _cell(column, row, place, style, "**{}**".format, hidden=_BEST)
+        return _cell(column, row, place, style, "**{}**".format, hidden=BEST)
 
-    rows = _rows(board, style, table_code_span, text)
-    notes = " ".join(_notes(board, style, table_code_span, hidden=_BEST))
+    rows = board_rows(board, style, table_code_span, text)
+    notes = " ".join(board_notes(board, style, table_code_span, hidden=BEST))
     return f"{markdown_table(next(rows), rows, text_columns=2)}\n\n{notes}\n"
 
 
@@ -115,12 +115,12 @@ def board_latex(board: Board, style: FigureStyle) -> str:
         return line(text).translate(_LATEX)
 
     def text(column: BoardColumn, row: BoardRow, place: int) -> str:
-        cell = escaped(_cell(column, row, place, style, "".join, hidden=_BEST))
+        cell = escaped(_cell(column, row, place, style, "".join, hidden=BEST))
         return rf"\textbf{{{cell}}}" if (placing := row.cells[place]) and placing.is_best else cell
 
-    head, *body = (" & ".join(cells) + r" \\" for cells in _rows(board, style, escaped, text, escaped))
+    head, *body = (" & ".join(cells) + r" \\" for cells in board_rows(board, style, escaped, text, escaped))
     columns = "rl" + "r" * (len(board.columns) + _has_mean(board))
-    note = " ".join(["% Needs the package booktabs.", *_notes(board, style, line, hidden=_BEST)])
+    note = " ".join(["% Needs the package booktabs.", *board_notes(board, style, line, hidden=BEST)])
     lines = [note, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
     return "\n".join([*lines, r"\end{tabular}", ""])
 
@@ -198,7 +198,7 @@ def _refuse_rounding(style: FigureStyle) -> None:
         raise EvalpressError("CSV and JSON hold the figures unrounded. Leave out --percent, --decimals and --error.")
 
 
-def _rows(
+def board_rows(
     board: Board,
     style: FigureStyle,
     name: Callable[[str], str],
@@ -269,7 +269,7 @@ def _mean(board: Board, row: BoardRow, style: FigureStyle) -> str:
     return style.value(row.mean, board.mean_metric, None, is_percent=is_percent) if board.mean_metric else ""
 
 
-def _notes(board: Board, style: FigureStyle, name: Callable[[str], str], hidden: str = "") -> list[str]:
+def board_notes(board: Board, style: FigureStyle, name: Callable[[str], str], hidden: str = "") -> list[str]:
     marks = "".join(marks_of(cell, row) for row in board.rows for cell in row.cells if cell).replace(hidden, "")
     directions = {each.metric.direction for each in board.columns}
     has_errors = any(

@@ -20,16 +20,19 @@ _LONGEST_QUOTE = 30
 _LONGEST_QUESTION = 60
 
 
-def evals_text(evals: EvalTable, lines: Sequence[EvalLine], base_url: str | None, *, full: bool) -> str:
+def evals_heading(evals: EvalTable) -> str:
     counts = {name: sum(map(holds, evals.lines)) for name, holds in FILTERS.items()}
     size = f"{plural(len(evals.lines), 'eval')} across {plural(len(evals.experiments), 'experiment')}"
-    heading = (
+    return (
         f"{line(evals.benchmark)}: {size}."
         f" All fail {counts['failed']:,}, and all pass {counts['passed']:,}. {plural(counts['suspects'], 'suspect')}."
     )
+
+
+def evals_text(evals: EvalTable, lines: Sequence[EvalLine], base_url: str | None, *, full: bool) -> str:
     shown = lines if full else lines[:MOST_LISTED]
-    links = [_telling(each).locator for each in shown]
-    questions = [cut(brief(_said(evals.attempt_of(_telling(each)), "input")), _LONGEST_QUESTION) for each in shown]
+    links = [telling_row(each).locator for each in shown]
+    questions = [cut(brief(said(evals.attempt_of(telling_row(each)), "input")), _LONGEST_QUESTION) for each in shown]
     rows = table(
         Column("Eval", [line(each.key) for each in shown], is_text=True),
         Column("Passed", [f"{each.passed} of {each.graded}" if each.graded else "" for each in shown]),
@@ -37,21 +40,21 @@ def evals_text(evals: EvalTable, lines: Sequence[EvalLine], base_url: str | None
         Column("Suspect", [line(why_suspect(each, evals)) for each in shown], is_text=True),
         Column("Question", list(map(line, questions)), is_text=True),
     )
-    return "\n".join([heading, *([""] if rows else []), *rows, *more(len(lines) - len(shown))])
+    return "\n".join([evals_heading(evals), *([""] if rows else []), *rows, *more(len(lines) - len(shown))])
 
 
 def evals_summary(evals: EvalTable, lines: Sequence[EvalLine]) -> dict[str, Any]:
     def summary(each: EvalLine) -> dict[str, Any]:
-        attempt = evals.attempt_of(_telling(each))
+        attempt = evals.attempt_of(telling_row(each))
         return {
             "eval": each.key,
-            "question": _said(attempt, "input") or None,
+            "question": said(attempt, "input") or None,
             "target": attempt.extras.get("target"),
             "passed": each.passed,
             "graded": each.graded,
             "passRate": each.rate,
             "suspect": each.suspicion,
-            "commonAnswer": _said(attempt, "answer") if each.suspicion == "same-wrong-answer" else None,
+            "commonAnswer": said(attempt, "answer") if each.suspicion == "same-wrong-answer" else None,
             "attempts": [
                 {"experiment": name, "eval": row.id, "locator": row.locator, "verdict": row.outcome}
                 for name, tries in each.tries.items()
@@ -68,16 +71,16 @@ def why_suspect(each: EvalLine, evals: EvalTable) -> str:
     if each.suspicion is None:
         return ""
     attempt = evals.attempt_of(each.evidence[0])
-    answer, target = (cut(brief(_said(attempt, field)), _LONGEST_QUOTE) for field in ("answer", "target"))
+    answer, target = (cut(brief(said(attempt, field)), _LONGEST_QUOTE) for field in ("answer", "target"))
     return f'{len(each.evidence)} answered "{answer}"' + f', not "{target}"' * bool(target)
 
 
-def _telling(each: EvalLine) -> Row:
+def telling_row(each: EvalLine) -> Row:
     rows = [row for tries in each.tries.values() for row in tries]
     return next(iter(each.evidence or [row for row in rows if row.outcome == "failed"] or rows))
 
 
-def _said(attempt: Attempt, field: str) -> str:
+def said(attempt: Attempt, field: str) -> str:
     value = dict(attempt.extras).get(field)
     turns: dict[str, Callable[[Any], int | None]] = {"input": question_event, "answer": answer_event}
     with suppress(CorruptFileError):

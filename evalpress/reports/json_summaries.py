@@ -9,6 +9,7 @@ from evalpress.query.measures.difference import Difference
 from evalpress.query.measures.measure import Measure
 from evalpress.query.pairs import CHANGES, Count, Pair
 from evalpress.query.ranking.leaderboards import Placing, Ranking
+from evalpress.query.ranking.plots import Plot, Reading
 from evalpress.query.selection import SelectedExperiment, SelectionWarning
 from evalpress.query.stats import Bounds, Estimate
 from evalpress.store.snapshots import Skipped, Snapshot
@@ -167,3 +168,24 @@ def _fields(figure: Estimate | Amount | None) -> Json | None:
 
 def _camel(name: str) -> str:
     return re.sub("_(.)", lambda match: match[1].upper(), name)
+
+
+def plot_summary(plot: Plot) -> Json:
+    def point(each: Reading) -> Json:
+        at = each.run.started_at if each.run else plot.words[int(each.at)] if plot.kind == "word" else each.at
+        return {"at": at, "experiment": each.contender.experiment_id, **measure_summary(each.measure, each.interval)}
+
+    panels = [
+        {
+            "benchmark": panel.ranking.benchmark,
+            "measure": panel.ranking.metric and panel.ranking.metric.name,
+            "lines": [
+                {"title": line.title, "points": list(map(point, line.readings))}
+                for line in panel.lines
+                if line.title in plot.shown
+            ],
+            "baselines": [point(each) | {"at": None} for each in panel.baselines],
+        }
+        for panel in plot.panels
+    ]
+    return {"over": plot.over, "panels": panels, "leftOut": [*plot.unshown, *plot.lacking]}

@@ -28,6 +28,9 @@ class SiteSettings:
     """Filters. Empty means every experiment."""
     search_index: bool = False
     encrypt: bool = False
+    reports: tuple[Path, ...] = ()
+    """Markdown files, or folders of them."""
+    front: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -27,13 +27,18 @@ class KeyRule(NamedTuple):
     allows: Callable[[Any], object] = lambda value: True
     many: bool = False
     is_path: bool = False
+    may_be_one: bool = False
+    """A list of one needs no brackets."""
+
+    def _items(self, value: Any) -> Any:
+        return value if self.many and (isinstance(value, list) or not self.may_be_one) else [value]
 
     def accepts(self, value: Any) -> bool:
-        items = value if self.many else [value]
+        items = self._items(value)
         return isinstance(items, list) and all(type(item) in self.types and self.allows(item) for item in items)
 
     def convert(self, value: Any, folder: Path) -> Any:
-        items = value if self.many else [value]
+        items = self._items(value)
         if self.is_path:
             items = [folder / (Path(item).expanduser() if item[:2] in ("~", "~/") else item) for item in items]
         return tuple(items) if self.many else items[0]
@@ -85,6 +90,8 @@ RULES: dict[str, KeyRule] = {
     "site.output": _PATH,
     "site.css": _PATH._replace(expected="a list of paths", many=True),
     "site.templates": _PATH,
+    "site.reports": _PATH._replace(expected="a path or a list of paths", many=True, may_be_one=True),
+    "site.front": _PATH,
     "site.share_pages": _SWITCH,
     "site.search_index": _SWITCH,
     "site.encrypt": _SWITCH,

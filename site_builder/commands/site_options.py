@@ -67,6 +67,14 @@ _OPTIONS = [
         "--artifacts", callback=artifact_kinds, metavar="KINDS", help="Only these, as events,sources; or none."
     ),
     click.option("--keep-artifacts", callback=_age, metavar="AGE", help="Leave out those of older runs, as 90d."),
+    click.option(
+        "--report",
+        "reports",
+        multiple=True,
+        type=click.Path(exists=True, path_type=Path),
+        metavar="FILE",
+        help="A Markdown report, besides those in site.reports. Repeatable.",
+    ),
     click.option("--share-pages/--no-share-pages", default=None, help="A small real page for each attempt."),
     click.option("--search-index/--no-search-index", default=None, help="An index, so that a search loads little."),
     click.option("--encrypt/--no-encrypt", default=None, help="With the password in EVALPRESS_PASSWORD, or a prompt."),
@@ -80,6 +88,7 @@ _FLAGS = (
     "experiments",
     "artifacts",
     "keep_artifacts",
+    "reports",
     "share_pages",
     "search_index",
     "encrypt",
@@ -100,7 +109,7 @@ class SiteRequest:
             settings = with_words_of_root(settings, self.given_paths[0])
         site = _overlaid(
             settings.site, experiments=flags["experiments"] or None, artifacts=flags["artifacts"],
-            search_index=flags["search_index"],
+            search_index=flags["search_index"], reports=(*settings.site.reports, *flags["reports"]),
             keep_artifacts=flags["keep_artifacts"], share_pages=flags["share_pages"], encrypt=flags["encrypt"],
         )  # fmt: skip
         masking = _overlaid(settings.masking, enabled=flags["redact"], fail_on_secret=flags["fail_on_secret"])

@@ -1,5 +1,6 @@
 """What a build made."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ class BuildReport:
     findings: list[Finding]
     """The secrets that were masked."""
     warnings: list[str]
+    report_images: Sequence[Path] = ()
 
     @property
     def index_path(self) -> Path:

@@ -134,6 +134,11 @@ def _build(
         raise nothing_readable(roots, skipped)
     model = model_of(runs, _skipped_inputs(skipped, unconverted, roots, redactor), settings, redactor)
     site = model.site
+    reports = None
+    if settings.site.reports or settings.site.front:
+        from site_builder.pages.reports.report_pages import make_reports  # It brings every reading command.
+
+        reports = make_reports(model, runs, folder, redactor)
     findings = redactor.findings + [finding for run in runs for finding in run.built.notes.findings]
     if findings and settings.masking.fail_on_secret:
         raise SecretsFoundError(
@@ -148,7 +153,7 @@ def _build(
     data = {"shards": index.add_shards(shards), "catalogue": add_catalogue(model, store)}
     store.files |= shards.files
     data["search"] = store.add(to_json({run.key: run.search_source for run in runs}))
-    files |= add_pages(model, data, folder, store, cache)
+    files |= add_pages(model, reports, data, folder, store, cache)
     files |= add_former_addresses(site, files, settings, folder)
     files = files.union(store.files, [MANIFEST_FILE], *(run.built.notes.files for run in runs))
     folder.commit(files)
@@ -161,6 +166,7 @@ def _build(
         unchanged_snapshots=sum(run.was_cached for run in runs),
         attempts=sum(len(run.snapshot.rows) for run in runs),
         findings=findings,
+        report_images=reports.images if reports else (),
         warnings=[*_warnings(skipped, runs), *unmatched],
     )
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evalpress.query.finding.conditions import number_in
+from evalpress.fields import number_in
 from evalpress.query.finding.vocabulary import META, Value, as_values
 
 _LONGEST_VALUE = 100

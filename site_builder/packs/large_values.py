@@ -1,5 +1,6 @@
 """Moves very long values into packs of their own, which load only when a reader asks for all of one."""
 
+from collections.abc import Callable
 from typing import Any
 
 import orjson
@@ -33,6 +34,18 @@ def cut_whole(value: Any, store: PackStore) -> Any:
         return value
     text = orjson.dumps(jsonio.loads(to_json(value)), option=orjson.OPT_INDENT_2).decode()
     return {"$cut": _cut(text, store)["$cut"] | {"isJson": True}}
+
+
+def with_large_values(value: Any, load: Callable[[str], Any], depth: int = 0) -> Any:
+    """Puts back what was cut. `load` gives a pack's value."""
+    if isinstance(value, dict) and value.keys() == {"$cut"} and isinstance(cut := value["$cut"], dict):
+        text = "".join(map(load, cut.get("packs", ())))
+        return jsonio.loads(text) if cut.get("isJson") else text
+    if isinstance(value, dict) and depth < _MAX_DEPTH:
+        return {key: with_large_values(item, load, depth + 1) for key, item in value.items()}
+    if isinstance(value, list) and depth < _MAX_DEPTH:
+        return [with_large_values(item, load, depth + 1) for item in value]
+    return value
 
 
 def _cut(text: str, store: PackStore) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -11,11 +11,12 @@ from evalpress.browser_json import to_json
 from site_builder.code_version import digest
 from site_builder.interfaces import Cache, SiteFiles
 from site_builder.packs.pack_store import PackStore, content_name, pack_script
-from site_builder.page_addresses import benchmark_file, experiment_file, snapshot_file
+from site_builder.page_addresses import OVERVIEW_FILE, benchmark_file, experiment_file, snapshot_file
 from site_builder.pages.changes import latest_changes
+from site_builder.pages.charts.site_charts import SiteCharts
 from site_builder.pages.frozen import PageExperiment
 from site_builder.pages.latest import LATEST_FILE, stamp_of
-from site_builder.pages.rankings.board import page_board
+from site_builder.pages.rankings.board import page_boards
 from site_builder.pages.rankings.board_packs import add_board_packs
 from site_builder.pages.rankings.leaderboard import leaderboard
 from site_builder.pages.rendering import TEMPLATES, compiled_templates, render, style_sheet, templates_version
@@ -23,6 +24,9 @@ from site_builder.pages.result_pages import FIRST_RUNS, ResultPages
 from site_builder.pages.scripts import kept_scripts
 from site_builder.pages.site import SiteModel
 from site_builder.pages.unchanged_pages import AddPack, KeptRow, UnchangedPages
+
+if TYPE_CHECKING:
+    from site_builder.pages.reports.report_pages import MadeReports
 
 _LARGEST_PART_IN_A_PAGE = 30_000
 _PLACE_OF_A_PART = Markup('<div data-packs="{}">{}</div>')
@@ -40,9 +44,17 @@ class BenchmarkEntry(NamedTuple):
     is_group: bool
 
 
-def add_pages(model: SiteModel, data: dict[str, Any], folder: SiteFiles, store: PackStore, kept: Cache) -> set[str]:
+def add_pages(
+    model: SiteModel,
+    reports: "MadeReports | None",
+    data: dict[str, Any],
+    folder: SiteFiles,
+    store: PackStore,
+    kept: Cache,
+) -> set[str]:
     """`data` names the packs that the front page's script starts from."""
-    site, settings, results = model.site, model.settings, ResultPages(model)
+    site, settings, charts = model.site, model.settings, SiteCharts(model)
+    results = ResultPages(model, charts)
     first_script, *later_scripts = kept_scripts(TEMPLATES / "js", partial(_add_asset, folder, "js"), kept)
     assets = {
         "css": _add_asset(folder, "css", style_sheet(settings.site.css)),
@@ -62,20 +74,26 @@ def add_pages(model: SiteModel, data: dict[str, Any], folder: SiteFiles, store: 
     ) -> bytes:
         context = values()
         packs = list(map(add_pack, context.get("packs", ())))
-        return rendered(name, template, context | {"kept_row": kept_row, "packs": packs})
+        curve = context.get("packed_curve") and add_pack(to_json(context["packed_curve"]))
+        return rendered(name, template, context | {"kept_row": kept_row, "packs": packs, "curve_pack": curve})
+
+    def packed(part: str) -> str:
+        return store.add(to_json(jsonio.well_formed(str(part))))
 
     def packed_if_large(stand_in: Callable[[], str], caller: Callable[[], str]) -> Markup:
         """What a template calls around a part, with a macro for what the page has in its place if it is large."""
         if len(part := caller()) <= _LARGEST_PART_IN_A_PAGE:
             return Markup(part)
-        return _PLACE_OF_A_PART.format(store.add(to_json(jsonio.well_formed(str(part)))), stand_in())
+        return _PLACE_OF_A_PART.format(packed(part), stand_in())
 
     # A user's template may show anything in the site, so nothing tells that its pages are unchanged.
     version = None if settings.site.templates else digest(templates_version(), assets)
     pages = UnchangedPages(folder, store, kept, version, model.run_versions)
     with compiled_templates():
-        for name, template, context in (*_ranking_pages(model, data, store), ("404.html", "404.html", {})):
-            files.add(folder.add(name, rendered(name, template, context | {"packed_if_large": packed_if_large})))
+        packing = {"packed": packed, "packed_if_large": packed_if_large}
+        rankings = _ranking_pages(model, charts, reports, data, store)
+        for name, template, context in (*rankings, ("404.html", "404.html", {})):
+            files.add(folder.add(name, rendered(name, template, context | packing)))
         for experiment in site.selection.experiments.values():
             for name, template, inputs, values in _result_pages(results, experiment):
                 pages.add(name, inputs, partial(result_page, name, template, values))
@@ -89,7 +107,9 @@ def _add_asset(folder: SiteFiles, extension: str, content: bytes) -> str:
     return folder.add(f"assets/{content_name(content)}.{extension}", content)
 
 
-def _ranking_pages(model: SiteModel, data: dict[str, Any], store: PackStore) -> Iterator[_Page]:
+def _ranking_pages(
+    model: SiteModel, charts: SiteCharts, reports: "MadeReports | None", data: dict[str, Any], store: PackStore
+) -> Iterator[_Page]:
     """A site of one benchmark opens on its leaderboard, and a group of a harness's tasks has a board of those."""
     site, leaderboards = model.site, model.leaderboards
     packs = cache(partial(add_board_packs, leaderboards, store))
@@ -97,8 +117,8 @@ def _ranking_pages(model: SiteModel, data: dict[str, Any], store: PackStore) -> 
     entries = []
     for name in sorted({*leaderboards.benchmarks, *site.selection.groups}):
         members = (leaderboards.selection.experiments[each.id] for each in site.selection.groups.get(name, ()))
-        board = page_board(leaderboards, {task for each in members for task in each.measures} - {name})
-        ranked = leaderboard(model, name) if name in leaderboards.benchmarks else None
+        board = page_boards(leaderboards, {task for each in members for task in each.measures} - {name})
+        ranked = leaderboard(model, charts, name) if name in leaderboards.benchmarks else None
         entries.append(BenchmarkEntry(name, leaderboards.title_of(name), ranked is None))
         contexts[name] = {
             "benchmark": entries[-1],
@@ -110,10 +130,13 @@ def _ranking_pages(model: SiteModel, data: dict[str, Any], store: PackStore) -> 
         }
         yield benchmark_file(name), "benchmark.html", contexts[name]
     only = contexts[next(iter(leaderboards.benchmarks))]["leaderboard"] if len(leaderboards.benchmarks) == 1 else None
-    board = None if only else page_board(leaderboards, leaderboards.benchmarks)
+    board = None if only else page_boards(leaderboards, leaderboards.benchmarks)
     data = {**data, "baseUrl": site.base_url, "hasSharePages": site.has_share_pages, "board": board and packs()}
     context = {"leaderboard": only, "board": board, "benchmarks": entries, "changes": latest_changes(model)}
-    yield "index.html", "overview.html", context | {"data": data}
+    listed, front = (reports.listed, reports.front) if reports else ((), None)
+    yield OVERVIEW_FILE if front else "index.html", "overview.html", context | {"data": data, "reports": listed}
+    for report in filter(None, (front, *listed)):
+        yield report.file, "report.html", {"report": report, "data": data if report is front else {}}
 
 
 def _result_pages(results: ResultPages, experiment: PageExperiment) -> Iterator[_ResultPage]:

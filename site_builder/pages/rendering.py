@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+import shlex
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ from evalpress.text_encoding import read_any_text
 from site_builder import page_addresses
 from site_builder.code_version import code_version, digest
 from site_builder.packs.prose.markdown import render_markdown
+from site_builder.pages.charts.point_labels import short_label
 from site_builder.pages.shown_figures import estimate_figure
 
 _PACKAGE = Path(str(resources.files("site_builder")))
@@ -101,6 +103,8 @@ def _environment(overrides: Path | None) -> jinja2.Environment:
         "experiment_file": page_addresses.experiment_file,
         "benchmark_file": page_addresses.benchmark_file,
         "measure_label": label_of,
+        "short_label": short_label,
+        "shell_word": shlex.quote,
         "snapshot_file": page_addresses.snapshot_file,
     }
     environment.globals["query"] = page_addresses.query

@@ -1,12 +1,16 @@
 """What an experiment's page, its runs' pages and its badge show."""
 
+import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
 from rich.cells import cell_len
 
 from evalpress import wording
+from evalpress.format.times import format_time
 from evalpress.query.measure_names import PASS_RATE
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measures
@@ -14,15 +18,18 @@ from evalpress.query.selection import SelectionWarning
 from site_builder.code_version import digest
 from site_builder.page_addresses import experiment_key
 from site_builder.pages.catalogue import metric_json
-from site_builder.pages.charts.trend_charts import history_chart
+from site_builder.pages.charts.site_charts import SiteCharts
 from site_builder.pages.frozen import PageExperiment, PageRun
+from site_builder.pages.rendering import render
 from site_builder.pages.shown_figures import Figure, figure_of, step_text
 from site_builder.pages.shown_measures import ShownMeasures
 from site_builder.pages.site import SiteModel
 
 FIRST_RUNS = 60
 _FIRST_ROWS = 30
-_MOST_HISTORIES = 4
+_MOST_HISTORIES, _MOST_SCORE_COLUMNS = 4, 8
+_LARGEST_REPEATED_CURVE = 200_000
+"""In all the pages of its series. A larger one is in a pack, which they share."""
 
 
 class History(NamedTuple):
@@ -32,13 +39,15 @@ class History(NamedTuple):
 
 
 class ResultPages:
-    """Of other experiments, these depend only on which measure is each benchmark's headline.
+    """Of other experiments, these depend only on each benchmark's headline measure, and on their series' curve.
 
     The `inputs_of_` methods digest all that our templates show, so whatever is added to a page is added there.
     """
 
-    def __init__(self, model: SiteModel) -> None:
-        self._model, self._leaderboards = model, model.leaderboards
+    def __init__(self, model: SiteModel, charts: SiteCharts) -> None:
+        self._model, self._leaderboards, self._charts = model, model.leaderboards, charts
+        self._curves: dict[int, tuple[str, str]] = {}
+        self._checkpoints = Counter(each.key for each in model.leaderboards.contenders.values())
         site, boards = model.site, model.leaderboards
         benchmarks = [
             (name, boards.title_of(name), boards.metric(name), boards.metric(name, "cost"))
@@ -48,6 +57,7 @@ class ResultPages:
             site.title,
             site.base_url,
             site.locale,
+            site.has_front_report,
             model.settings.groups,
             model.settings.suites,
             model.settings.measures,
@@ -70,6 +80,8 @@ class ResultPages:
             experiment.known_evals,
             self._model.site.notes_of(experiment.id),
             self._warnings.get(experiment.id),
+            len(experiment.runs) > 1 and self._model.pens[experiment.id],
+            self._curve(experiment.id)[1],
         )
 
     def experiment(self, experiment: PageExperiment) -> dict[str, Any]:
@@ -80,22 +92,17 @@ class ResultPages:
         drawn = list(metrics)
         if len(metrics) == 1 and metrics[0].name != "cost":
             drawn += filter(None, [self._leaderboards.metric(metrics[0].benchmark, "cost")])
-        charts = (
-            history_chart(
-                self._model,
-                metric,
-                {experiment.id: self._model.history(experiment.id, metric)},
-                self._leaderboards.title_of(metric.benchmark) if len(metrics) > 1 else "",
-            )
-            for metric in drawn
-        )
+        curve, row = self._curve(experiment.id)[0], self._leaderboards.contenders[experiment.id].key
+        is_packed = len(curve) * self._checkpoints[row] > _LARGEST_REPEATED_CURVE
         return context | {
             "runs": experiment.runs,
             "first_runs": FIRST_RUNS,
             "current_runs": current,
             "warnings": self._warnings.get(experiment.id, ()),
             "histories": [self._history(experiment, metric) for metric in metrics],
-            "charts": list(filter(None, charts)),
+            "history_chart": self._charts.of_history(experiment.id, drawn) if len(experiment.runs) > 1 else None,
+            "curve": Markup("" if is_packed else curve),
+            "packed_curve": curve if is_packed else "",
             "data": self._list_data(experiment_key(experiment.id), experiment, current, measures),
         }
 
@@ -136,6 +143,15 @@ class ResultPages:
         widths = [round(6.4 * cell_len(text)) + 12 for text in (label, value)]
         return {"label": label, "value": value, "colour": colour, "widths": widths}
 
+    def _curve(self, name: str) -> tuple[str, str]:
+        """Its HTML, and a digest of that and of how many pages have it."""
+        if not (curve := self._charts.of_checkpoint(name)):
+            return "", ""
+        if id(curve) not in self._curves:
+            html = render(self._model.settings.site.templates, "curve.html", curve=curve, root="../../").decode()
+            self._curves[id(curve)] = html, digest(html, self._checkpoints[self._leaderboards.contenders[name].key])
+        return self._curves[id(curve)]
+
     def _list_data(
         self, key: str, experiment: PageExperiment, runs: Sequence[PageRun], measures: Measures
     ) -> dict[str, Any]:
@@ -166,10 +182,14 @@ class ResultPages:
             },
             "paths": list(dict.fromkeys(filter(None, (each.source_path for each in runs)))),
             "snapshot": run,
+            "target": shlex.quote(experiment.id + ("" if shown is experiment else f"@{format_time(run.start)}")),
             "step": step_text(self._leaderboards.contenders[experiment.id].step),
             "benchmarks": measured.benchmarks,
             "headlines": measured.headlines,
             "figures": shown.figures,
+            "score_columns": [
+                f"{each.benchmark}:{each.name}" for each in measured.measures.all if each.name in shown.figures.scores
+            ][:_MOST_SCORE_COLUMNS],
             "folder_rates": shown.folder_rates,
             "known_evals": shown.known_evals,
             "first_rows": shown.rows[:_FIRST_ROWS],

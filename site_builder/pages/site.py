@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from evalpress.store.snapshots import Snapshot
 from site_builder.code_version import digest
 from site_builder.packs.built_runs import BuiltRun
 from site_builder.pages.frozen import PageExperiment, PageRun, PageSelection, with_subfolders
+from site_builder.pages.pens import Pen, pens_of
 
 DEFAULT_TITLE = "Eval results"
 
@@ -41,6 +43,7 @@ class Site:
     locale: str
     base_url: str | None
     has_share_pages: bool
+    has_front_report: bool
     runs: Sequence[PageRun]
     """The newest first."""
     selection: PageSelection
@@ -70,6 +73,10 @@ class SiteModel:
     run_versions: Mapping[str, str]
     """By key, a digest of all that a `PageRun` holds. It follows from the masker, so no template may reach it."""
     _pasts: dict[str, Past] = field(default_factory=dict)
+
+    @cached_property
+    def pens(self) -> dict[str, Pen]:
+        return pens_of(self.leaderboards.contenders.values())
 
     def headline(self, benchmark: str, measures: Measures) -> Metric | None:
         """The benchmark's, or else the one that these measures would have alone."""
@@ -148,8 +155,9 @@ def model_of(
         locale=locale,
         base_url=settings.base_url and settings.base_url.rstrip("/") + "/",
         has_share_pages=settings.site.share_pages,
+        has_front_report=settings.site.front is not None,
         runs=list(runs.values()),
-        selection=PageSelection(experiments, groups, selection.warnings),
+        selection=PageSelection(experiments, groups, selection.notable_warnings),
         skipped=skipped,
         words=settings.experiments,
         titles={name: title for each in groups.values() for name, title in _titles(each, settings).items()},

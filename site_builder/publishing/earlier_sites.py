@@ -16,6 +16,8 @@ from evalpress.query.selection import matches
 from evalpress.settings import Settings
 from evalpress.settings.defaults import SiteSettings
 from evalpress.wording import some
+from site_builder.page_addresses import report_file
+from site_builder.pages.reports.report_files import report_files
 from site_builder.publishing.site_branch import SiteBranch, SiteInTree
 from site_builder.shell.site_keys import PASSWORD_VARIABLE
 
@@ -55,6 +57,10 @@ def _objections(earlier: SiteInTree, live: SiteInTree, settings: Settings) -> It
             yield "has another password than the live one"
     if settings.site.experiments or settings.site.keep_artifacts or set(ARTIFACT_KINDS) - set(settings.site.artifacts):
         yield from _left_out_today(earlier, settings.site)
+    if reports := sorted(each for each in earlier.addresses if each.startswith("reports/")):
+        today = {report_file(name) for name in report_files(settings.site)[0]} | live.addresses
+        if gone := [each.split("/")[1] for each in reports if each not in today]:
+            yield f"shows reports that are not published today ({some(gone)})"
     if (masker := masker_of(settings)) and (found := _secrets_shown(earlier, masker)):
         # Markup around masked text can look like a secret to a general rule, and then does so in the live site too.
         harmless: set[str] = set()

@@ -185,7 +185,11 @@ class Publisher:
                 "--encrypt or set site.encrypt, or give --no-encrypt to show it to everyone."
             )
         keys = {"password": self.password, "recipe": recipe or KeyRecipe.fresh()} if is_encrypted else {}
-        built = self.build(roots, output, replace(self.settings, base_url=url), may_decrypt=True, **keys, **options)
+        site = self.settings.site
+        if self.history_branch:  # A preview has only some of the runs, so a report's figures would be false.
+            site = replace(site, reports=(), front=None)
+        settings = replace(self.settings, base_url=url, site=site)
+        built = self.build(roots, output, settings, may_decrypt=True, **keys, **options)
         files = {self._prefix + name: repository.entry_for(output / name) for name in sorted(built.files)}
         dropped = uncovered_previews(branch, self.password, new_masker)
         change = branch.change_to(files, dropped)
@@ -281,6 +285,8 @@ def _broken_links(branch: SiteBranch, change: BranchChange, *, is_allowed: bool)
         remedy = (
             "Keep them with --share-pages"
             if all(link.startswith("a/") for link in broken)
+            else "Name those reports in site.reports"
+            if all(link.startswith("reports/") for link in broken)
             else "Publish the results that hold them too (in CI, --results-branch NAME keeps earlier runs)"
         )
         raise PublishError(

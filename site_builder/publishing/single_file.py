@@ -36,7 +36,9 @@ def single_file_of(
         if locator is not None:
             route, roots = f"#/attempt/{_copy_attempt(locator, roots, scratch, settings)}", [scratch]
             # As a choice of experiments, so that the settings of the others raise no warning.
-            chosen = replace(settings.site, experiments=tuple(open_results(scratch).experiments))
+            chosen = replace(
+                settings.site, experiments=tuple(open_results(scratch).experiments), reports=(), front=None
+            )
             settings = replace(settings, notes=None, site=chosen)
         check = partial(_check_size, roots, settings)
         return build_one_file(partial(build, roots), output, settings, password, route=route, check=check)

@@ -28,7 +28,7 @@ _MARK_OF_OUR_404 = b'<a id="home"'
 _JEKYLL_FILES = ("_config.yml", "index.md")
 _FIRST_DEPTH = 4
 _MASK_IN_A_KEY = "redacted"
-_LINKED = re.compile(r"a/.+\.html|experiments/[^/]+/(index\.html|badge\.svg)")
+_LINKED = re.compile(r"a/.+\.html|experiments/[^/]+/(index\.html|badge\.svg)|reports/[^/]+/index\.html")
 
 
 @dataclass(frozen=True)

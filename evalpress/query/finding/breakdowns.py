@@ -9,9 +9,10 @@ from itertools import pairwise
 from math import hypot
 from typing import NamedTuple
 
+from evalpress.fields import number_in
 from evalpress.format.rows import Row
 from evalpress.query.figures import by_eval, values_by_eval
-from evalpress.query.finding.conditions import Where, number_in
+from evalpress.query.finding.conditions import Where
 from evalpress.query.finding.outcomes import ValueCount, attempts_of, count_of, values_of_questions
 from evalpress.query.finding.passages import searchable
 from evalpress.query.finding.vocabulary import Value, is_of_run, run_values, values_of

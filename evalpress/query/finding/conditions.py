@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from evalpress import wording
 from evalpress.errors import EvalpressError
+from evalpress.fields import number_in
 from evalpress.query.finding.outcomes import attempts_of, count_of, is_of_outcome, values_of_questions
 from evalpress.query.finding.passages import searchable
 from evalpress.query.finding.vocabulary import LABEL, Value, Vocabulary, is_of_run, run_values, values_of
@@ -19,7 +20,6 @@ from evalpress.query.selection import Part, SelectedExperiment, Selection
 from evalpress.store.snapshots import Attempt, Snapshot
 
 _CONDITION = re.compile(r"(.+?)\s*(!=|<=|>=|==?|<|>|~)\s*(.*)", re.DOTALL)
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -58,13 +58,6 @@ def parse_condition(text: str) -> Condition:
     if condition.sign in _ORDERS and number_in(condition.text) is None and not _DATE.match(condition.text):
         raise EvalpressError(f'"{text}": {condition.sign} needs a number, or a date such as 2026-03-01.')
     return condition
-
-
-def number_in(value: Value) -> float | None:
-    """Tables give their numbers as text."""
-    if isinstance(value, str):
-        return float(value) if _NUMBER.fullmatch(value) else None
-    return None if isinstance(value, bool) else value
 
 
 @dataclass(frozen=True)

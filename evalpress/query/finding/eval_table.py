@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evalpress.errors import CorruptFileError, EvalpressError
 from evalpress.format.rows import Row, with_answer, with_question
 from evalpress.query.finding.difficulty import EvalLine, eval_lines
+from evalpress.query.former_names import full_benchmark_name
 from evalpress.query.ranking.contenders import contenders_of
 from evalpress.query.selection import SelectedExperiment, Selection
 from evalpress.settings import Settings
@@ -48,7 +49,7 @@ def eval_table(selection: Selection, benchmark: str | None, settings: Settings) 
 def _benchmark_named(name: str | None, known: list[str]) -> str:
     if not known:
         raise EvalpressError("These runs have totals only, so there are no evals to list. See `evalpress board`.")
-    found = [each for each in known if name in (None, each)] or [it for it in known if it.endswith(f"|{name}")]
+    found = [each for each in known if name is None or each == full_benchmark_name(name, known)]
     if len(found) == 1:
         return found[0]
     if name is None:

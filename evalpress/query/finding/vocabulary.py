@@ -9,7 +9,7 @@ from evalpress.errors import EvalpressError
 from evalpress.fields import Fields, mapping, text
 from evalpress.format.rows import Row, outcome_of, reason_of
 from evalpress.format.turns import answer_event, question_event
-from evalpress.query.figures import attempt_scores
+from evalpress.query.figures import attempt_scores, folder_of
 from evalpress.query.finding.passages import searchable
 from evalpress.store.snapshots import Attempt, Snapshot
 
@@ -73,6 +73,7 @@ def tools_of(events: Sequence[Fields] | None) -> list[str]:
 DETAILS: dict[str, Callable[[Attempt], Any]] = {
     "reason": lambda attempt: reason_of(attempt.record, attempt.review.verdict),
     "description": lambda attempt: text(attempt.record.get("description")),
+    "eval_folder": lambda attempt: folder_of(attempt.id),
     "question": lambda attempt: question_of(attempt.record, attempt.events),
     "answer": lambda attempt: answer_of(attempt.record, attempt.events),
     "target": lambda attempt: searchable(attempt.extras.get("target")),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from evalpress import wording
 from evalpress.errors import EvalpressError
+from evalpress.query.former_names import full_benchmark_name
 from evalpress.query.measure_names import is_usually_rate
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.suite import outermost
@@ -76,6 +77,11 @@ def members_of(leaderboards: Leaderboards, benchmark: str) -> list[str]:
     return usual_columns(leaderboards, {name for name in names if name in leaderboards.benchmarks})
 
 
+def column_key(leaderboards: Leaderboards, metric: Metric) -> str:
+    """As in `--column` and the URL."""
+    return metric.benchmark if metric == leaderboards.metric(metric.benchmark) else ":".join(metric[:2])
+
+
 def find_metrics(leaderboards: Leaderboards, column: str) -> list[Metric]:
     """Several for `SUITE/*`."""
     if not column.endswith(OPENED) or column in leaderboards.benchmarks:
@@ -91,14 +97,14 @@ def find_metric(leaderboards: Leaderboards, column: str) -> Metric:
     known = leaderboards.benchmarks
     splits = [(column, None), *((column[:at], column[at + 1 :]) for at, sign in enumerate(column) if sign == ":")]
     by_title = {leaderboards.title_of(each): each for each in known}
-    splits += [(by_title[title], name) for title, name in splits if title in by_title]
+    splits += [(by_title.get(title) or full_benchmark_name(title, known), name) for title, name in splits]
     for benchmark, name in splits:
         if benchmark in known and (metric := leaderboards.metric(benchmark, name)):
             return metric
     if benchmark := next((each for each, _ in splits if each in known), ""):
         there = wording.some(leaderboards.measure_names(benchmark), 12) or "none"
         raise EvalpressError(f'"{column}" is not a measure of {benchmark}. It has {there}.')
-    near = get_close_matches(column.partition(":")[0], known, cutoff=0.5)
+    near = get_close_matches(column.partition(":")[0], {each.rpartition("|")[2] for each in known}, cutoff=0.5)
     advice = f"Did you mean {wording.some(near)}?" if near else f"Choose from {wording.some(list(known))}."
     raise EvalpressError(f'No benchmark is called "{column}". {advice}')
 

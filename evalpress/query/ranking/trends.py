@@ -1,8 +1,9 @@
 """One measure over a series' checkpoints, and over an experiment's history."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from evalpress.format.rows import Row
@@ -51,8 +52,14 @@ def history(experiment: SelectedExperiment, newest_first: Sequence[Snapshot], me
 class Past:
     """An experiment's runs, sorted out by benchmark once, so that a history costs only its own benchmark's part."""
 
-    def __init__(self, experiment: SelectedExperiment, newest_first: Sequence[Snapshot]) -> None:
-        self._experiment, self._oldest_first = experiment, newest_first[::-1]
+    def __init__(
+        self,
+        experiment: SelectedExperiment,
+        newest_first: Sequence[Snapshot],
+        rows_of: Callable[[Snapshot], list[Row]] = attrgetter("rows"),
+    ) -> None:
+        """`rows_of` gives a run's part of a slice."""
+        self._experiment, self._oldest_first, self._rows_of = experiment, newest_first[::-1], rows_of
         self._histories: dict[Metric, list[HistoryPoint]] = {}
 
     def history(self, metric: Metric) -> list[HistoryPoint]:
@@ -98,10 +105,10 @@ class Past:
         group = self._experiment.group
         tasks = self._experiment.benchmark_rows.keys() - {group}
         if not tasks:
-            return {group: {run: run.rows for run in self._oldest_first}}
+            return {group: {run: self._rows_of(run) for run in self._oldest_first}}
         found: dict[str, dict[Snapshot, list[Row]]] = {}
         for run in self._oldest_first:
-            for row in run.rows:
+            for row in self._rows_of(run):
                 found.setdefault(task_of(row.id, tasks) or group, {}).setdefault(run, []).append(row)
         return found
 

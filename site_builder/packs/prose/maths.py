@@ -60,12 +60,15 @@ def with_styles(text: str, pattern: re.Pattern[str], style: Callable[[re.Match[s
 
 @lru_cache(maxsize=8192)
 def _typeset(source: str, delimiter: str) -> str | None:
+    return mathml(source, is_display=delimiter in ("display", "brackets")) if _is_maths(source, delimiter) else None
+
+
+def mathml(source: str, *, is_display: bool) -> str | None:
+    """None if it cannot be typeset."""
     from math_core import LatexError
 
-    if not _is_maths(source, delimiter):
-        return None
     try:
-        html = _converter().convert_with_local_state(source, displaystyle=delimiter in ("display", "brackets"))
+        html = _converter().convert_with_local_state(source, displaystyle=is_display)
     except (LatexError, UnicodeError):
         return None
     # The page's policy blocks style attributes, and only a table's alignment matters among them.

@@ -1,18 +1,18 @@
 """The board's first columns and rows, which come with a page."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from evalpress import wording
 from evalpress.query.measure_names import RATES
-from evalpress.query.ranking.board_columns import OPENED, members_of, usual_columns
-from evalpress.query.ranking.board_table import BoardChoice, BoardRow, board_of
+from evalpress.query.ranking.board_columns import OPENED, column_key, members_of, separate_columns
+from evalpress.query.ranking.board_table import Board, BoardChoice, BoardRow, board_of
 from evalpress.query.ranking.leaderboards import Leaderboards, Placing, Ranking
 from site_builder.page_addresses import benchmark_file, experiment_file, experiment_key, query
 from site_builder.pages.shown_figures import RowName, names_of, step_text
 
-_FIRST_COLUMNS, _FIRST_ROWS = 8, 20
+_FIRST_COLUMNS, _FIRST_ROWS, _MOST_TABLES = 8, 20, 12
 
 
 class Cell(NamedTuple):
@@ -57,12 +57,28 @@ class PageBoard:
     """The titles of the rows that have no figure in the columns shown."""
 
 
-def page_board(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> PageBoard | None:
+class PageBoards(NamedTuple):
+    tables: Sequence[PageBoard]
+    """One for each group of benchmarks that shares no row with the others."""
+    more: int
+    """How many benchmarks are in further groups."""
+
+
+def page_boards(leaderboards: Leaderboards, benchmarks: Iterable[str]) -> PageBoards | None:
     """None if none of the benchmarks has a measure."""
-    keys = usual_columns(leaderboards, benchmarks)
-    if not keys:
+    groups = separate_columns(leaderboards, benchmarks)
+    boards = [board_of(leaderboards, BoardChoice(keys)) for keys in groups[:_MOST_TABLES]]
+    if not boards:
         return None
-    board = board_of(leaderboards, BoardChoice(keys))
+    on_none = set(boards[0].left_out).intersection(*(board.left_out for board in boards))
+    tables = [
+        _page_board(leaderboards, replace(board, left_out=[*on_none] if board is boards[0] else []), keys)
+        for board, keys in zip(boards, groups, strict=False)
+    ]
+    return PageBoards(tables, sum(map(len, groups[_MOST_TABLES:])))
+
+
+def _page_board(leaderboards: Leaderboards, board: Board, keys: Sequence[str]) -> PageBoard:
     rankings = [each.ranking for each in board.columns[:_FIRST_COLUMNS]]
     seen = [row for row in board.rows if any(row.cells[:_FIRST_COLUMNS])]
     unseen = [row.title for row in board.rows if not any(row.cells[:_FIRST_COLUMNS])]
@@ -111,7 +127,7 @@ def _claim(row: BoardRow) -> float:
 def page_column(leaderboards: Leaderboards, ranking: Ranking) -> PageColumn:
     benchmark, metric = ranking.benchmark, ranking.metric
     assert metric
-    key = benchmark if metric == leaderboards.metric(benchmark) else f"{benchmark}:{metric.name}"
+    key = column_key(leaderboards, metric)
     members = members_of(leaderboards, benchmark) if key == benchmark else []
     opened = f"#/?{query(column=benchmark + OPENED)}" if members else ""
     return PageColumn(key, ranking.title, ranking.label, metric.sign, benchmark_file(benchmark), members, opened)

@@ -1,5 +1,6 @@
 """One benchmark's experiments, as its page ranks and draws them."""
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,14 +17,13 @@ from evalpress.query.ranking.trends import curves
 from evalpress.query.selection import SelectedExperiment
 from evalpress.reports.leaderboard_table import reviewed
 from site_builder.page_addresses import benchmark_file, experiment_key, query
-from site_builder.pages.charts.cost import cost_charts
-from site_builder.pages.charts.drawing import Chart
-from site_builder.pages.charts.trend_charts import MAX_CURVES, MAX_SERIES, curve_chart, history_chart
+from site_builder.pages.charts.site_charts import PageChart, SiteCharts
 from site_builder.pages.frozen import PageExperiment
 from site_builder.pages.rankings.board import evidence_link, mark_of
 from site_builder.pages.shown_figures import Figure, RowName, figure_of, figures_in, names_of, step_text
 from site_builder.pages.site import SiteModel
 
+_MOST_SERIES = 16
 _SORT_KEYS = {PASS_RATE: "pass", FIRST_TRY: "first", WITHIN_TRIES: "within"}
 _WEIGHTINGS: dict[object, str] = {"evals": "weighted by their evals", "equal": "with equal weights"}
 
@@ -73,8 +73,12 @@ class Leaderboard:
     shared_evals: int | None
     """None if all were measured on the same evals."""
     k: int | None
+    k_words: str
+    """What tells our pass@k from a harness's measure of that name."""
     folders: Sequence[str]
-    charts: Sequence[Chart]
+    charts: Sequence[PageChart]
+    block: str
+    """The command that gives its table."""
     checkpoints: Checkpoints | None
     compare_link: str | None
     """None where there is nothing to pair, as is `matrix_link`."""
@@ -88,7 +92,7 @@ class Leaderboard:
     """The models that have only some of its members."""
 
 
-def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
+def leaderboard(model: SiteModel, charts: SiteCharts, benchmark: str) -> Leaderboard:
     leaderboards = model.leaderboards
     ranking = leaderboards.ranking(benchmark)
     metric = ranking.metric
@@ -104,7 +108,9 @@ def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
         for placing, name, each in zip(ranking.placings, names, experiments, strict=True)
     ]
     ks = Counter(k for each in standings if each.figures for k in each.figures.pass_at_k)
-    columns = [_column(leaderboards.ranking(benchmark, name, marks_ties=False)) for name in _others(model, ranking)]
+    k, others = max(ks, key=lambda k: (ks[k], k), default=None), _others(model, ranking)
+    keys = [benchmark, *(f"{benchmark}:{name}" for name in others)]
+    columns = [_column(leaderboards.ranking(benchmark, name, marks_ties=False)) for name in others]
     reported = _reported_column(ranking, experiments)
     columns = [each for each in columns if not any(_is_same(each, total) for total in reported)]
     return Leaderboard(
@@ -115,9 +121,11 @@ def leaderboard(model: SiteModel, benchmark: str) -> Leaderboard:
         columns=[*_shared_column(ranking, values, shared), *columns, *reported],
         standings=standings,
         shared_evals=None if shared is None else len(shared),
-        k=max(ks, key=lambda k: (ks[k], k), default=None),
+        k=k,
+        k_words=" from attempts" if {f"pass@{k}", f"pass^{k}"} & {ranking.label, *(it.label for it in columns)} else "",
         folders=_folders(benchmark, experiments),
-        charts=_charts(model, ranking),
+        charts=charts.of_benchmark(benchmark),
+        block=shlex.join(["board", *(word for key in keys for word in ("--column", key))]),
         checkpoints=_checkpoints(leaderboards, metric) if metric else None,
         compare_link=_compare_link(ranking, values),
         lacking=_lacking(leaderboards, suite) if suite else "",
@@ -230,23 +238,8 @@ def _folders(benchmark: str, experiments: list[SelectedExperiment]) -> list[str]
     return folders if 1 < len(folders) < max((len(each.rows) for each in own), default=0) else []
 
 
-def _charts(model: SiteModel, ranking: Ranking) -> list[Chart]:
-    leaderboards, benchmark, headline = model.leaderboards, ranking.benchmark, ranking.metric
-    if not headline:
-        return []
-    charts: list[Chart | None] = []
-    if any(each.contender.step is not None for each in ranking.placings):
-        names = dict.fromkeys([headline.name, *leaderboards.other_measures(benchmark), *AMOUNT_UNITS])
-        metrics = (leaderboards.metric(benchmark, name) for name in names)
-        charts += [curve_chart(leaderboards, metric) for metric in metrics if metric]
-    best = [each.contender.experiment_id for each in ranking.placings[:MAX_SERIES]]
-    charts += cost_charts(leaderboards, ranking)
-    charts.append(history_chart(model, headline, {name: model.history(name, headline) for name in best}))
-    return list(filter(None, charts))
-
-
 def _checkpoints(leaderboards: Leaderboards, metric: Metric) -> Checkpoints | None:
-    found = curves(leaderboards, metric)[:MAX_CURVES]
+    found = curves(leaderboards, metric)[:_MOST_SERIES]
     at_step = [{each.contender.step or 0: each for each in curve.points} for curve in found]
     steps = sorted({step for each in at_step for step in each}, reverse=True)
     if len(steps) < 2:

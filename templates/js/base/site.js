@@ -18,7 +18,7 @@ export function currentShell() {
 /** A link from when the site was encrypted names its page in `?page=`. The mark keeps a 404 page from leading back. */
 export function leaveShellAddress() {
   const page = new URLSearchParams(location.search).get("page") ?? "";
-  if (/^(experiments|benchmarks)(\/\w[\w.-]*){2}$/.test(page)) {
+  if (/^((experiments|benchmarks|reports)(\/\w[\w.-]*){2}|overview\.html)$/.test(page)) {
     location.replace(`${SITE_ROOT}${page}?site=plain${location.hash}`);
   }
 }

@@ -1,11 +1,11 @@
 // Puts in the page what was too large to come with it: a long table of totals, and charts and tables of many steps.
 
 import { el, setChildren } from "../base/dom.js";
-import { SITE_ROOT, siteLink } from "../base/site.js";
+import { siteLink } from "../base/site.js";
 import { quantity } from "../base/wording.js";
 import { loadPack } from "../data/packs.js";
 import { loadFailure } from "../widgets/messages.js";
-import { builtBlock } from "../widgets/text_block.js";
+import { pagePart } from "../widgets/page_part.js";
 
 /** @typedef {[key: string, title: string, page: string, measures: [name: string, isLowerBetter: boolean, n: number | null][]]} Benchmark */
 /** @typedef {[value: string, text: string, interval: string]} Figure */
@@ -32,15 +32,6 @@ function totalsTable(holder, benchmarks, figures) {
   }
   table.tBodies[0]?.replaceWith(body);
   return table.parentElement;
-}
-
-/** Its links start from the site's root, and a shell gives pages other addresses. @param {string} html */
-function pagePart(html) {
-  const part = builtBlock(html);
-  for (const link of part.querySelectorAll("a[href]")) {
-    link.setAttribute("href", siteLink(link.getAttribute("href")?.slice(SITE_ROOT.length) ?? ""));
-  }
-  return part;
 }
 
 /** @param {HTMLElement} holder */

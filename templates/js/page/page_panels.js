@@ -1,7 +1,7 @@
 // Brings to life what the page came with: its board, charts, sortable tables and list of attempts.
 
 import { setChildren } from "../base/dom.js";
-import { pageData } from "../base/site.js";
+import { pageData, siteLink } from "../base/site.js";
 import { namesView } from "../navigation/route.js";
 import { urlState, UrlState } from "../navigation/url_state.js";
 import { loadFailure } from "../widgets/messages.js";
@@ -45,7 +45,14 @@ async function wirePackedPart(holder) {
   if (holder.contains(document.getElementById(location.hash.slice(1)))) location.replace(location.href);
 }
 
+/** Where a report is the front page, a link to the board or to a group means the overview. */
+function leaveFrontReport() {
+  const overview = document.querySelector("article")?.dataset.overview;
+  if (overview && /^#(\/\?.|group-)/.test(location.hash)) location.replace(siteLink(overview + location.hash));
+}
+
 export async function wirePagePanels() {
+  leaveFrontReport();
   wireTables(document);
   const holder = document.getElementById("attempt-list");
   await Promise.all([
@@ -60,6 +67,7 @@ async function wireRankings() {
   areRankingsWired = true;
   try {
     await Promise.all([...document.querySelectorAll("div")].filter((each) => each.dataset.packs).map(wirePackedPart));
+    if (document.querySelector("[data-block], .scroller.whole")) (await import("./page_tables.js")).finishTables();
     if (!document.querySelector("#board, .chart, [data-benchmark]")) return;
     const panels = (await import("../rankings/rankings.js")).wireRankings();
     pagePanels.push(...panels);
@@ -70,6 +78,7 @@ async function wireRankings() {
 }
 
 export function updatePagePanels() {
+  leaveFrontReport();
   for (const panel of pagePanels) panel.update?.();
   wireRankings();
 }

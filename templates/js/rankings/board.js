@@ -4,13 +4,12 @@
 
 import { button, el, setChildren } from "../base/dom.js";
 import { pageData } from "../base/site.js";
-import { fixed, plural } from "../base/wording.js";
 import { currentRoute, routeLink } from "../navigation/route.js";
 import { navigate, urlState } from "../navigation/url_state.js";
 import { loadFailure, missingPart } from "../widgets/messages.js";
 import { sortOrder } from "../widgets/sorting.js";
 import { loadBoard } from "./board_packs.js";
-import { boardParts } from "./board_table.js";
+import { boardPart } from "./board_part.js";
 import { columnChooser } from "./column_chooser.js";
 
 /** @import { Panel } from "../base/types.js" */
@@ -22,20 +21,6 @@ function setColumns(keys) {
   params.delete("column");
   for (const key of keys) params.append("column", key);
   navigate(routeLink("", {}, params).replaceAll("%3A", ":"));
-}
-
-/** A first click puts the best first. @param {HTMLTableElement} table */
-function wireHeadings(table) {
-  const { key, sign } = sortOrder(urlState);
-  for (const heading of table.querySelectorAll("th")) {
-    const [own, label] = [heading.dataset.sort, heading.lastElementChild];
-    if (own === undefined || !label) continue;
-    const isSorted = urlState.get("sort") !== null && own === key;
-    const isDescending = isSorted ? sign > 0 : Number(heading.dataset.sign ?? -1) >= 0;
-    const click = () => urlState.set({ sort: (isDescending ? "-" : "") + own });
-    heading.ariaSort = !isSorted ? null : sign < 0 ? "descending" : "ascending";
-    heading.append(el("button", { type: "button", id: `sort-${own}`, click }, label));
-  }
 }
 
 /** @param {string} step */
@@ -64,10 +49,7 @@ function labelPicker(name, words, labels) {
 export function boardPanel(section) {
   /** @type {{pack: string, steps: [string, string][], stepless: string, factors: string[]}} */
   const { pack, steps, stepless, factors } = pageData().board;
-  const table = /** @type {HTMLTableElement} */ (section.querySelector("table"));
-  /** @type {string[]} */
-  const allKeys = JSON.parse(table.dataset.keys ?? "[]");
-  const firstWidth = table.querySelectorAll("th[data-column]").length;
+  const parts = [...section.querySelectorAll(".board-part")].map(boardPart);
   const [rowsPicker, acrossPicker] = [labelPicker("rows", "Rows", factors), labelPicker("across", "Across", factors)];
   const [chooser, picker, notices] = [columnChooser(setColumns), stepPicker(steps.map(([step]) => step)), el("div")];
   const toggle = button(
@@ -80,8 +62,7 @@ export function boardPanel(section) {
     { "aria-expanded": "false" },
   );
   section.querySelector(".heading")?.append(el("div", "toolbar", picker, rowsPicker, acrossPicker, toggle));
-  table.parentElement?.before(chooser.node, notices);
-  wireHeadings(table);
+  parts[0]?.node.before(chooser.node, notices);
   const stateOf = () =>
     JSON.stringify([
       currentRoute().params.getAll("column"),
@@ -104,22 +85,13 @@ export function boardPanel(section) {
     return { rows, across: isTwice ? null : across };
   }
 
-  /** @param {string[]} titles */
-  function nameLeftOut(titles) {
-    const note = section.querySelector("#board-left-out");
-    note?.toggleAttribute("hidden", !titles.length);
-    note?.firstElementChild?.replaceChildren(`${plural(titles.length, "row")} without a figure in these columns`);
-    note?.lastElementChild?.replaceChildren(titles.join(", "));
-  }
-
   /** @param {Board} board @param {string[]} faults */
   function draw(board, faults) {
     const membersOf = (/** @type {string} */ key) =>
       board.columns.find((each) => each.opened && `${each.key}/*` === key)?.members ?? [key];
     const asked = currentRoute().params.getAll("column").flatMap(membersOf);
     const find = (/** @type {string} */ key) => board.columns.find((each) => each.key === key || each.fullKey === key);
-    const columns = [...new Set((asked.length ? asked : allKeys).flatMap((key) => find(key) ?? []))];
-    const visible = asked.length ? columns : columns.slice(0, firstWidth);
+    const columnsOf = (/** @type {string[]} */ keys) => [...new Set(keys.flatMap((key) => find(key) ?? []))];
     const pivot = pivotOf(board, faults);
     const unknown = asked.filter((key) => !find(key)).map((key) => `There is no column "${key}" here.`);
     const focused = section.contains(document.activeElement) && document.activeElement?.id;
@@ -128,18 +100,19 @@ export function boardPanel(section) {
       [...faults, ...unknown].map((text) => missingPart("notice", text)),
     );
     const order = urlState.get("sort") === null ? null : sortOrder(urlState);
-    const { parts, ranksBy, leftOut } = boardParts(board, { columns, shown: visible.length, order, ...pivot });
-    nameLeftOut(leftOut);
-    setChildren(table, parts);
-    section.querySelector("#board-ranks")?.replaceChildren(ranksBy);
-    wireHeadings(table);
-    chooser.show(board.columns, visible);
-    const [shown, all] = [visible, asked.length ? board.columns : columns].map(
-      (some) => new Set(some.map(({ link }) => link)).size,
-    );
-    const count = section.querySelector("#board-count");
-    if (count) count.textContent = shown === all ? "" : `${fixed(shown ?? 0, 0)} of ${plural(all ?? 0, "benchmark")}`;
-    section.querySelector("#board-rest")?.remove();
+    const choices = asked.length
+      ? [{ columns: columnsOf(asked), shown: Infinity }]
+      : parts.map(({ keys, width }) => ({ columns: columnsOf(keys), shown: width }));
+    const rowsOf = choices.map(({ columns }) => new Set(columns.flatMap(({ cells }) => cells.map(([row]) => row))));
+    for (const [at, part] of parts.entries()) {
+      const choice = choices[at];
+      part.node.toggleAttribute("hidden", !choice);
+      const isOwn = (/** @type {number} */ row) => rowsOf[at]?.has(row) || (!at && !rowsOf.some((it) => it.has(row)));
+      if (choice)
+        part.draw(board, { ...choice, order, ...pivot }, isOwn, asked.length ? board.columns : choice.columns);
+    }
+    section.querySelector(".more-tables")?.toggleAttribute("hidden", asked.length > 0);
+    chooser.show(board.columns, choices[0]?.columns.slice(0, choices[0].shown) ?? []);
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   }
 

@@ -88,7 +88,7 @@ function head(columns, subject, mean) {
 }
 
 /**
- * The table's head and body, what ranks are by, and the titles of the rows that have no cell in it.
+ * The table's head and body, what ranks are by, that as `--sort` has it, and the rows that have no cell in it.
  * @param {Board} board @param {Choice} choice
  */
 export function boardParts(board, { columns: chosen, shown: width, order, rows, across }) {
@@ -118,10 +118,11 @@ export function boardParts(board, { columns: chosen, shown: width, order, rows, 
   );
   const mean = !hasMean ? "" : shown.length < columns.length ? `Mean of all ${columns.length}` : "Mean";
   const ranking = columns[rankedBy];
-  const unseen = plainRows(board, first).filter(({ cells }) => !cells.some(Boolean));
+  const sortColumn = shown[sorted];
   return {
     parts: [head(shown, subject, mean), el("tbody", {}, body)],
     ranksBy: ranking ? titleOf(ranking) : "the mean",
-    leftOut: unseen.map(({ name }) => name.join("")).sort(),
+    sort: sortColumn && [sortColumn.fullKey, sortColumn.across].filter(Boolean).join("@"),
+    leftOut: plainRows(board, first).flatMap(({ cells }, row) => (cells.some(Boolean) ? [] : [row])),
   };
 }

@@ -8,7 +8,7 @@ import { movedGroups } from "./moved_groups.js";
 
 /** @returns {Panel[]} */
 export function wireRankings() {
-  for (const chart of document.querySelectorAll("figure")) if (chart.matches(".chart")) wireChart(chart);
+  const charts = [...document.querySelectorAll("figure")].filter((each) => each.matches(".chart")).flatMap(wireChart);
   const [board, list] = [document.getElementById("board"), document.getElementById("benchmarks")];
-  return [...(list ? [movedGroups(list)] : []), ...(board ? [boardPanel(board)] : [])];
+  return [...charts, ...(list ? [movedGroups(list)] : []), ...(board ? [boardPanel(board)] : [])];
 }

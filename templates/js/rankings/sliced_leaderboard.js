@@ -14,6 +14,7 @@ import { pageLink, viewLink } from "../navigation/links.js";
 import { routeLink } from "../navigation/route.js";
 import { urlState } from "../navigation/url_state.js";
 import { estimateOf, evalMeans } from "../statistics/samples.js";
+import { blockButton, sliceOptions } from "../widgets/block_button.js";
 import { missingView } from "../widgets/messages.js";
 
 /** @import { Catalogue, CatalogueExperiment, Metric, Row, View } from "../base/types.js" */
@@ -111,5 +112,10 @@ export async function slicesView() {
     );
   };
   const crumbs = breadcrumbs(el("a", { href: "#/" }, "Overview"));
-  return { title, node: el("div", {}, crumbs, el("h1", {}, title), facets.node, results), update };
+  const copy = blockButton(() => ["show", name, ...sliceOptions()]);
+  return {
+    title,
+    node: el("div", {}, crumbs, el("div", "heading", el("h1", {}, title), copy), facets.node, results),
+    update,
+  };
 }

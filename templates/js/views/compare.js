@@ -18,6 +18,7 @@ import { facetBar } from "../facets/facet_bar.js";
 import { reviewNote } from "../facets/reviews.js";
 import { tableHead } from "../lists/cells.js";
 import { urlState } from "../navigation/url_state.js";
+import { blockButton, option, sliceOptions, targetOf } from "../widgets/block_button.js";
 import { missingPart, missingView } from "../widgets/messages.js";
 
 /** @import { Panel, Row, View } from "../base/types.js" */
@@ -124,6 +125,18 @@ function outcomePanel(pair, choices, narrowing, slicing, history) {
   return { node, update: () => [table, list].forEach((panel) => panel?.update?.()) };
 }
 
+/** One name alone is compared with the standing before it. @param {Choice[]} choices */
+function commandOf(choices) {
+  return [
+    "compare",
+    ...choices.filter(({ key }) => key !== PREVIOUS).map(({ experiment, key }) => targetOf(experiment.id, key)),
+    ...option("--benchmark", urlState.get("benchmark")),
+    ...option("--metric", urlState.get("measure")),
+    ...(urlState.get("same") === "1" ? ["--same-benchmark"] : []),
+    ...sliceOptions(),
+  ];
+}
+
 /** @returns {Promise<View>} */
 export async function compareView() {
   const [catalogue, benchmarks] = await Promise.all([loadCatalogue(), loadBenchmarks()]);
@@ -191,7 +204,7 @@ export async function compareView() {
   const node = el(
     "div",
     {},
-    el("h1", {}, "Compare"),
+    el("div", "heading", el("h1", {}, "Compare"), next.key !== PREVIOUS && blockButton(() => commandOf(choices))),
     pickers(catalogue, base, next),
     commitsBetween(base, next),
     focus,

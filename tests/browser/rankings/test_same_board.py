@@ -85,8 +85,8 @@ def test_a_suite_stands_for_its_members_until_it_is_opened(page, run, tmp_path):
     page.goto((tmp_path / "site/index.html").as_uri())
     rows = page.locator(".board tbody tr")
     assert rows.evaluate_all(READ_ROWS) == terminal_rows(run, root, {}) == [["1", "whole", "40.0%", ["50.0%", "30.0%"]]]
-    expect(page.locator("#board-left-out")).to_contain_text("1 row without a figure in these columnspart")
+    expect(page.locator(".board-left-out")).to_contain_text("1 row without a figure in these columnspart")
     page.get_by_role("link", name="2 members").click()
     expect(rows).to_have_count(2)
     assert rows.evaluate_all(READ_ROWS) == terminal_rows(run, root, {"column": ["subs/*"]})
-    expect(page.locator("#board-left-out")).to_be_hidden()
+    expect(page.locator(".board-left-out")).to_be_hidden()

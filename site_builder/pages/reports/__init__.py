@@ -1,0 +1,1 @@
+"""Reports: an author's Markdown, with figures that the build fills in."""
