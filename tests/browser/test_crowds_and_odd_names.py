@@ -42,7 +42,7 @@ def test_a_crowded_cost_chart_names_its_points_without_collisions(page, site, si
     page.set_viewport_size({"width": width, "height": 900})
     page.goto((site / f"benchmarks/g{size}/index.html").as_uri())
     chart = page.locator(f"#group-g{size} .chart:visible")
-    labels, points = (chart.locator(part).evaluate_all(BOXES) for part in (".label", "circle"))
+    labels, points = (chart.locator(part).evaluate_all(BOXES) for part in (".label text:visible", "circle"))
     assert len(points) == size
     assert len(labels) >= fewest
     assert min(label["height"] for label in labels) >= 10

@@ -18,7 +18,7 @@ from site_builder.pages.charts.point_labels import place_labels, short_label, sp
 from site_builder.pages.pens import Pen
 from site_builder.pages.shown_figures import names_of, step_text
 
-_ALONE, _IN_A_ROW = (640, 320), (300, 220)
+_ALONE, _IN_A_ROW, _CROWD = (640, 320), (300, 220), (640, 480)
 _MOST_MARKS = 40
 _MOST_NAMED_ENDS = 20
 _NAMED_IN_A_CAPTION = 5
@@ -41,7 +41,8 @@ class ChartLayout(NamedTuple):
 class _Drawing:
     def __init__(self, layout: ChartLayout, plot: Plot, offers_more: bool) -> None:
         self._layout, self._plot, self._name = layout, plot, layout.name
-        self._size = _ALONE if len(plot.panels) == 1 else _IN_A_ROW
+        is_crowd = len(plot.shown) > (USUAL_LINES if plot.kind == "measure" else 2 * USUAL_LINES)
+        self._size = _IN_A_ROW if len(plot.panels) > 1 else _CROWD if is_crowd else _ALONE
         self._shown = {title: place for place, title in enumerate(plot.shown)}
         titles = [*plot.shown, *plot.unshown] if offers_more else plot.shown
         briefs = names_of(list(map(self._name, titles)))

@@ -121,17 +121,17 @@ def test_on_a_phone_every_row_shows_whole_with_what_tells_it_apart(page, site):
 def test_a_chart_shows_values_on_hover_and_focus_and_downloads_with_its_colours(page, site):
     page.goto((site / "benchmarks/task0/index.html").as_uri())
     chart = page.locator(".chart").first
-    expect(chart.get_by_role("button")).to_be_visible()
-    chart.locator("circle").last.hover()
+    expect(chart.get_by_role("button", name="Download SVG")).to_be_visible()
+    chart.locator('[data-series="small"] circle').last.hover()
     expect(chart.locator(".readout")).to_have_text("small, step 10,000: 40.0% (36.1–43.9)")
-    chart.get_by_role("button").focus()
+    chart.get_by_role("button", name="Download SVG").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
-    expect(chart.locator(".readout")).to_have_text("large, step 100: 30.0% (26.1–33.9)")
+    expect(chart.locator(".readout")).to_have_text("small, step 100: 20.0% (16.1–23.9)")
     with page.expect_download() as download:
         chart.get_by_role("button", name="Download SVG").click()
-    assert download.value.suggested_filename == "acc-over-steps.svg"
+    assert download.value.suggested_filename == "task0-acc-over-steps.svg"
     drawing = ElementTree.parse(download.value.path()).getroot()
-    lines = [line.get("stroke") for line in drawing.iterfind(".//{*}polyline")]
-    assert lines == ["rgb(36, 83, 191)", "rgb(217, 115, 13)"]
-    assert {"acc over steps", "large", "small", "10k"} <= {text.text for text in drawing.iterfind(".//{*}text")}
+    colours = {line.get("data-series"): line.get("color") for line in drawing.iterfind(".//*[@data-series]")}
+    assert colours == {"large": "#2453bf", "small": "#d9730d"}
+    assert {"task0: acc over steps", "large", "small", "10k"} <= {text.text for text in drawing.iterfind(".//{*}text")}

@@ -48,7 +48,7 @@ def test_a_packed_table_of_steps_leads_to_its_row_among_packed_totals(page, run,
     run("build", root, *flags)
     page.goto((tmp_path / "site/index.html").as_uri())
     page.locator("#benchmarks").get_by_role("link", name="wiki").click()
-    expect(page.locator("[data-packs] .chart button")).to_have_count(2)
+    expect(page.locator("[data-packs] .chart").get_by_role("button", name="Download SVG")).to_have_count(2)
     page.get_by_role("row", name=re.compile(r"^3 .*53")).get_by_role("link", name="53").click()
     expect(page.locator(".totals tr:target")).to_contain_text("wiki")
     expect(page.locator(".totals tr:target")).to_be_in_viewport()

@@ -5,11 +5,12 @@ import html
 import json
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
 from site_builder import build_site
-from site_builder.pages.charts.axes import SMALL, measure_axis, step_axis
+from site_builder.pages.charts.axes import measure_axis, number_axis
 from site_builder.pages.shown_figures import names_of
 from tests.site_builder.planted import api_key
 from tests.site_builder.sites import text_of
@@ -128,16 +129,22 @@ def test_a_series_is_ranked_once_and_drawn_over_all_its_steps(site):
 
 @pytest.mark.parametrize("steps", [[0, 1, 2], [0, 1, 512, 143_000], [5, 6, 50_000], [0.5, 1, 100], [-1, 0, 1000], [7]])
 def test_every_step_has_its_own_place_inside_the_frame(steps):
-    places = list(map(step_axis(steps).place, steps))
+    places = list(map(number_axis(steps).place, steps))
     assert places == sorted(set(places))
-    assert SMALL.left <= places[0] <= places[-1] <= SMALL.right
+    assert 0 <= places[0] <= places[-1] <= 100
+
+
+def test_early_steps_do_not_collapse_among_many_later_ones():
+    steps = [0, 1, 8, 64, 512, *range(3000, 144_000, 5000)]
+    places = list(map(number_axis(steps).place, steps[:6]))
+    assert min(later - earlier for earlier, later in pairwise(places)) > 5
 
 
 @pytest.mark.parametrize("values", [[0, 0], [-3, 2], [1e-9, 1], [1e18, 1e18], [5, 3e6]])
 def test_every_value_and_interval_is_inside_the_frame(values):
     ends = [-abs(values[0]), values[1] * 1.5]
-    axis = measure_axis(values, "", SMALL, ends)
-    assert all(SMALL.top <= axis.place(value) <= SMALL.bottom for value in (*values, *ends))
+    axis = measure_axis(values, "", (300, 0), ends, is_percent=False)
+    assert all(0 <= axis.place(value) <= 300 for value in (*values, *ends))
 
 
 def test_settings_name_choose_and_rank(site):
