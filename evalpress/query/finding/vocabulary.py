@@ -154,7 +154,7 @@ class Vocabulary:
         near = get_close_matches(wanted, set(ends.values()), 5)
         if nearest := [each for end in near for each in known if ends[each] == end]:
             return f"The nearest are {wording.some(nearest)}."
-        return f"There are {wording.some([*sorted(self.names), *COLUMNS, *DETAILS], 30)}."
+        return f"There are {wording.some(list(dict.fromkeys([*sorted(self.names), *COLUMNS, *DETAILS])), 30)}."
 
 
 def _own_names(snapshot: Snapshot) -> Iterator[str]:

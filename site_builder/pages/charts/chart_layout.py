@@ -88,6 +88,8 @@ class _Drawing:
             shown = [each._replace(end=end) if each.name else each for each, end in zip(shown, ends, strict=True)]
         rules = [self._rule(each, ranking, y) for each in panel.baselines]
         over = self._column_name(panel.across) if panel.across else self._name(self._plot.over)
+        if panel.across and self._plot.over in AMOUNT_UNITS:
+            over = f"{self._name(panel.across.label)} of one eval"
         x_title = "" if self._plot.kind == "date" else over + " (log scale)" * x.is_log
         return Panel(self._column_name(ranking), x_title, x, y, shown, rules, frontier), others
 
@@ -207,6 +209,7 @@ class _Drawing:
         if across:
             is_own = all(each.across and each.across.benchmark == each.ranking.benchmark for each in plot.panels)
             words = f"against {self._name(across.label if is_own else across.title)}"
+            words = words.lower() if plot.over in AMOUNT_UNITS else words
         *names, last = dict.fromkeys(self._name(each.ranking.title) for each in plot.panels)
         listed = (
             f"{len(names) + 1} benchmarks" if len(names) > 3 else " and ".join(filter(None, (", ".join(names), last)))
@@ -218,6 +221,7 @@ class _Drawing:
         points = [point for each in series for point in each.points]
         shapes = ["Bands"] * any(each.band for each in series) + ["bars"] * any(each.whisker for each in points)
         is_partial = any(each.is_partial for panel in plot.panels for line in panel.lines for each in line.readings)
+        logged = [own.ranking.title for own, each in zip(plot.panels, panels, strict=True) if each.y.is_log]
         sentences = {
             "The standing on each date: every eval's newest result up to then.": plot.kind == "date",
             "A hollow point follows a run of only some evals.": plot.kind == "date" and is_partial,
@@ -225,7 +229,7 @@ class _Drawing:
             "Points with less than half of the evals are hollow.": plot.kind == "measure" and is_partial,
             f"{' and '.join(shapes).capitalize()} are 95% intervals.": shapes,
             "↓ Lower is better.": any(each.title.endswith("↓") for each in panels),
-            "Values are on a log scale.": any(each.y.is_log for each in panels),
+            self._list("On a log scale", logged) if len(panels) > 1 else "Values are on a log scale.": logged,
             "A point with no room for its name has it as a tooltip.": any(
                 each.labels and not all(each.labels) for each in points
             ),
