@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from evalpress import wording
 from evalpress.query.measure_names import AMOUNT_UNITS
 from evalpress.query.measures.headline import Metric
-from evalpress.query.ranking.board_columns import column_key, usual_columns
+from evalpress.query.ranking.board_columns import column_key, in_board_order, usual_columns
 from evalpress.query.ranking.leaderboards import Ranking
 from evalpress.query.ranking.plots import (
     Plot,
@@ -39,7 +40,6 @@ class SiteCharts:
         self._layout = ChartLayout(model.pens, self._file_of)
         self._curves = cache(self._curves_on)
         self._of_series = cache(self._series_chart)
-        self._reading_order = cache(lambda names: usual_columns(self._leaderboards, names))
 
     def of_benchmark(self, benchmark: str) -> list[PageChart]:
         """Its headline over steps, its other measures likewise, then its headline against cost and over time."""
@@ -75,27 +75,29 @@ class SiteCharts:
         return PageChart(self._layout.chart(plot), block) if _says_something(plot) else None
 
     def of_checkpoint(self, name: str) -> PageChart | None:
-        """Its series' curve. All the checkpoints that ran the same benchmarks get the same object."""
+        """Its series' curve on its first benchmarks. All the checkpoints that ran those get the same object."""
         who = self._leaderboards.contenders[name]
         if who.step is None:
             return None
-        return self._of_series(who.title, tuple(self._leaderboards.selection.experiments[name].measures))
+        measures = self._leaderboards.selection.experiments[name].measures
+        own = (each for each in self._board_order if each in measures)
+        curved = (each for each in own if who.title in self._curves(each)[1])
+        return self._of_series(who.title, tuple(islice(curved, _MOST_PANELS)))
+
+    @cached_property
+    def _board_order(self) -> list[str]:
+        leaderboards = self._leaderboards
+        usual = usual_columns(leaderboards, leaderboards.benchmarks)
+        return [*usual, *in_board_order(leaderboards, leaderboards.benchmarks.keys() - usual)]
 
     def _series_chart(self, title: str, benchmarks: tuple[str, ...]) -> PageChart | None:
-        found = (self._curves(name) for name in self._reading_order(benchmarks))
-        panels = []
-        for ranking, lines in found:
-            if title in lines and len(lines[title].readings) > 1:
-                panels.append(PlotPanel(ranking, [lines[title]]))
-        if not panels:
-            return None
-        shown, rest = panels[:_MOST_PANELS], [each.ranking.title for each in panels[_MOST_PANELS:]]
-        block = _block([each.ranking.benchmark for each in shown], "step", "--series", title)
-        return PageChart(self._layout.chart(Plot("step", "step", shown, [title], more_columns=rest)), block)
+        panels = [PlotPanel(ranking, [lines[title]]) for ranking, lines in map(self._curves, benchmarks)]
+        block = _block(benchmarks, "step", "--series", title)
+        return PageChart(self._layout.chart(Plot("step", "step", panels, [title])), block) if panels else None
 
     def _curves_on(self, benchmark: str) -> tuple[Ranking, dict[str, PlotLine]]:
         panel = over_steps(self._leaderboards, self._leaderboards.ranking(benchmark, marks_ties=False))
-        return panel.ranking, {line.title: line for line in panel.lines}
+        return panel.ranking, {line.title: line for line in panel.lines if len(line.readings) > 1}
 
     def _keys(self, metrics: Iterable[Metric]) -> list[str]:
         return [column_key(self._leaderboards, each) for each in metrics]
