@@ -19,8 +19,7 @@ from converter.inputs.ignored_names import is_ignored
 from converter.inputs.input_error import InputError, place
 from converter.inputs.spilled_items import SpilledItems
 from evalpress import jsonio
-from evalpress.files import StrPath
-from evalpress.text_encoding import NOT_UNICODE, encoding_of
+from evalpress.files import NOT_UNICODE, StrPath, encoding_of
 
 PEEK_BYTES = 4 * limits.MB
 HEAD_BYTES = 64 << 10

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evalpress.files import read_any_text
 from evalpress.settings.defaults import (
     ExperimentSettings,
     GroupSettings,
@@ -22,7 +23,6 @@ from evalpress.settings.defaults import (
 )
 from evalpress.settings.keys import Key, rule_for
 from evalpress.settings.toml_file import OUR_NAME, OWN_FILE, PYPROJECT, SettingsFile
-from evalpress.text_encoding import read_any_text
 
 
 def load_settings(start: str | Path | None = None) -> Settings:

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from evalpress.files import NOT_UNICODE, encoding_of
 from evalpress.settings.defaults import InputSettings, SettingsError
 from evalpress.settings.keys import BACKSLASH_ADVICE, INPUTS, Key, is_table, rule_for, unknown_key, wrong_value
-from evalpress.text_encoding import NOT_UNICODE, encoding_of
 
 OWN_FILE = "evalpress.toml"
 PYPROJECT = "pyproject.toml"

@@ -21,9 +21,9 @@ from evalpress import jsonio, wording
 from evalpress.browser_json import to_json
 from evalpress.cache_folders import own_folder
 from evalpress.errors import EvalpressError
+from evalpress.files import read_any_text
 from evalpress.query.figures import Figures
 from evalpress.query.measure_names import label_of
-from evalpress.text_encoding import read_any_text
 from site_builder import page_addresses
 from site_builder.code_version import code_version, digest
 from site_builder.packs.prose.markdown import render_markdown

@@ -38,7 +38,7 @@ def test_which_is_better(page, address_of, sample_site):
 def test_what_changed(page, address_of, sample_site):
     open_benchmark(page, address_of(sample_site), "quiz")
     ranking(page, "quiz").get_by_text("quokka-3").click()
-    expect(page.get_by_role("group", name="Pass rate over time").locator("circle")).to_have_count(3)
+    expect(page.get_by_role("group", name="quiz: Pass rate").locator("circle")).to_have_count(3)
     page.get_by_role("link", name="What changed in the last run").click()
     expect(page.locator(".judgement h2")).to_have_text("Worse")
     expect(page.get_by_role("row", name="flags.prompt")).to_contain_text("answer-only")

@@ -53,7 +53,7 @@ def number_axis(numbers: Iterable[float]) -> Axis:
     found = sorted(set(numbers))
     low, high, later = found[0], found[-1], [each for each in found if each > 0]
     crowded = sum(each - low < (high - low) * 0.03 for each in found)
-    if low < 0 or crowded < 3 or crowded * 8 < len(found) or high < _LOG_FROM * later[0]:
+    if low < 0 or crowded < 2 or crowded * 8 < len(found) or high < _LOG_FROM * later[0]:
         place = _scale(low, high, 1, 99)
         marks = found if len(found) <= 6 else [each for each in _round_values(low, high) if low <= each <= high]
         return Axis(place, [Tick(place(value), _short(value)) for value in marks])

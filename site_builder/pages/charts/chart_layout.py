@@ -13,7 +13,7 @@ from evalpress.reports.board_formats import row_title
 from evalpress.reports.figure_style import FigureStyle
 from site_builder.pages.charts import axes
 from site_builder.pages.charts.axes import NARROWEST, Axis
-from site_builder.pages.charts.drawing import Chart, Panel, Point, Rule, Series
+from site_builder.pages.charts.drawing import Chart, Level, Panel, Point, Series
 from site_builder.pages.charts.point_labels import place_labels, short_label, spread, text_width
 from site_builder.pages.pens import Pen
 from site_builder.pages.shown_figures import names_of, step_text
@@ -168,13 +168,13 @@ class _Drawing:
         across, metric = panel.across and panel.across.metric, panel.ranking.metric
         return metric.sign if metric and across and across.name in AMOUNT_UNITS else 0
 
-    def _rule(self, reading: Reading, ranking: Ranking, y: Axis) -> Rule:
+    def _rule(self, reading: Reading, ranking: Ranking, y: Axis) -> Level:
         name = row_title(self._name(reading.contender.title), reading.contender.step)
         label, file = (
             f"{short_label(name, 34)}: {self._text(reading.measure.value, ranking)}",
             self._layout.file_of(reading),
         )
-        return Rule(y.place(reading.measure.value), label, f"{name}: {self._figure(reading, ranking)}", file)
+        return Level(y.place(reading.measure.value), label, f"{name}: {self._figure(reading, ranking)}", file)
 
     def _tooltip(self, reading: Reading, panel: PlotPanel) -> str:
         figure, plot = self._figure(reading, panel.ranking), self._plot

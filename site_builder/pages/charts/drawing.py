@@ -33,7 +33,7 @@ class Series(NamedTuple):
     """The height of its name at the right."""
 
 
-class Rule(NamedTuple):
+class Level(NamedTuple):
     """A baseline."""
 
     y: float
@@ -48,7 +48,7 @@ class Panel(NamedTuple):
     x: Axis
     y: Axis
     series: Sequence[Series]
-    rules: Sequence[Rule] = ()
+    rules: Sequence[Level] = ()
     frontier: Sequence[Spot] = ()
 
 

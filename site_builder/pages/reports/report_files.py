@@ -12,10 +12,10 @@ from urllib.parse import unquote
 
 from evalpress import wording
 from evalpress.errors import EvalpressError
+from evalpress.files import read_any_text
 from evalpress.format.times import parse_time
 from evalpress.masking.redactor import Redactor
 from evalpress.settings.defaults import SiteSettings
-from evalpress.text_encoding import read_any_text
 from site_builder.page_addresses import report_name
 
 _LONGEST_REPORT, _LARGEST_IMAGE = 2_000_000, 10_000_000

@@ -107,6 +107,7 @@ export function boardPanel(section) {
     for (const [at, part] of parts.entries()) {
       const choice = choices[at];
       part.node.toggleAttribute("hidden", !choice);
+      if (!choice) part.node.querySelector("table")?.replaceChildren();
       const isOwn = (/** @type {number} */ row) => rowsOf[at]?.has(row) || (!at && !rowsOf.some((it) => it.has(row)));
       if (choice)
         part.draw(board, { ...choice, order, ...pivot }, isOwn, asked.length ? board.columns : choice.columns);

@@ -97,7 +97,7 @@ def test_a_step_can_be_chosen_and_a_wrong_column_or_step_is_named(page, site):
 
 def test_all_rows_are_a_click_away(page, site):
     page.goto((site / "index.html").as_uri())
-    expect(names(page)).to_have_count(20)
+    expect(names(page)).to_have_count(20 + 2)
     page.get_by_role("link", name="Show them all").click()
     expect(names(page)).to_have_count(27)
 

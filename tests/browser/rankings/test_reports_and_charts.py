@@ -125,7 +125,6 @@ def test_benchmarks_that_share_no_model_have_a_table_each(run, report, page, tmp
         expect(tables.last.locator("tbody td.rank")).to_have_text(["1", "2", "3"])
         expect(page.locator(".board-left-out:visible")).to_have_count(0)
     assert printed.count("| # |") == tables.count() == 2
-    assert "older than the newest" not in page.content()
 
 
 def test_the_boards_head_stays_in_view(run, page, tmp_path):

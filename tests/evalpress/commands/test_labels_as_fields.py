@@ -1,6 +1,7 @@
 """Labels in conditions, targets and exports, and former ids in filters and settings."""
 
 import json
+import re
 
 import pytest
 
@@ -106,7 +107,7 @@ def test_settings_follow_a_former_id(run, renamed, tmp_path):
         'groups.quiz.title = "Finals"\n[experiments]\n"quiz/bot".title = "Ours"\n"chat/bot".title = "Talker"\n'
     )
     shown, built = run("board", "--format", "markdown"), run("build", "-o", "site")
-    for text in (shown.stdout, (tmp_path / "site/index.html").read_text()):
+    for text in (shown.stdout, re.sub("</?span[^>]*>", "", (tmp_path / "site/index.html").read_text("utf-8"))):
         for title in ("Finals", "Ours", "Talker · engine=a", "Talker · engine=b"):
             assert title in text
     assert "settings name" not in shown.stderr + built.stderr

@@ -65,9 +65,25 @@ def test_the_board_marks_the_best_its_ties_and_partial_runs(site):
 def test_a_sparse_board_shows_the_leaders_of_every_column(site):
     for number in range(22):
         write_run("root", f"crowd/m{number}", verdicts(number, 22 - number))
-    write_run("root", "lonely/other", verdicts(1, 1))
+    write_run("root", "lonely/other", verdicts(2, 0))
+    write_run("root", "lonely/m21", verdicts(0, 2))
     rows = rows_of(site()("index.html"), "Board")[1:]
     assert [row.split()[0] for row in rows] == [*map(str, range(1, 20)), "other"]
+
+
+@pytest.mark.parametrize(("days", "is_news"), [((1, 9, 9), True), ((1, 5, 9), False)])
+def test_older_experiments_are_news_only_where_they_are_few(site, days, is_news):
+    for model, number in enumerate(days):
+        write_run("root", f"g/m{model}", verdicts(1, 1), started_at=day(number))
+    assert ("older than the newest run" in site()("index.html")) == is_news
+
+
+def test_our_pass_at_k_is_told_from_the_harnesss(site):
+    for model, value in (("one", 0.9), ("two", 0.7)):
+        totals = [{"measure": "pass@2", "value": value}]
+        write_run("root", f"g/{model}", {"a": [PASS, FAIL], "b": [FAIL, FAIL]}, totals=totals)
+    headings = re.findall(r"<th [^>]*><span>([^<]*pass@2[^<]*)", site()("index.html"))
+    assert len(set(headings)) == len(headings) > 1
 
 
 def test_a_run_of_one_eval_is_marked_and_does_not_hold_the_frontier(site):
@@ -80,7 +96,7 @@ def test_a_run_of_one_eval_is_marked_and_does_not_hold_the_frontier(site):
     _, thin, whole = rows_of(page, "Leaderboard")
     assert thin.startswith("1 thin only 1 eval")
     assert whole.startswith("2 whole ★")
-    assert re.findall(r'<title>(\w+):[^<]*</title><circle[^>]*"hollow"', page) == ["thin"]
+    assert re.findall(r'<title>(\w+),[^<]*</title><circle[^>]*"hollow"', page) == ["thin"]
 
 
 def test_a_scored_benchmark_is_ranked_by_its_score_everywhere(site):
@@ -122,7 +138,7 @@ def test_a_series_is_ranked_once_and_drawn_over_all_its_steps(site):
     wiki = page("benchmarks/wiki/index.html")
     assert [row.rpartition(" ")[0] for row in rows_of(wiki, "Leaderboard")[1:]] == ["1 m step 10,000 12.0 9.6–14.4"]
     assert re.findall(r"<title>m, step ([\d,]+)", wiki) == ["0", "10", "100", "10,000"]
-    assert "Steps are on a log scale. Values are on a log scale." in wiki
+    assert "step (log scale)" in wiki and "Values are on a log scale." in wiki
     assert rows_of(page("benchmarks/suite/index.html"), "Board")[0] == "# Rank Model Mean news ppl ↓ wiki ppl ↓"
     assert 'id="total-wiki"' in page("experiments/suite--m-0/index.html")
 
