@@ -118,11 +118,10 @@ export function boardParts(board, { columns: chosen, shown: width, order, rows, 
   );
   const mean = !hasMean ? "" : shown.length < columns.length ? `Mean of all ${columns.length}` : "Mean";
   const ranking = columns[rankedBy];
-  const sortColumn = shown[sorted];
   return {
     parts: [head(shown, subject, mean), el("tbody", {}, body)],
     ranksBy: ranking ? titleOf(ranking) : "the mean",
-    sort: sortColumn && [sortColumn.fullKey, sortColumn.across].filter(Boolean).join("@"),
+    sort: shown[sorted]?.key,
     leftOut: plainRows(board, first).flatMap(({ cells }, row) => (cells.some(Boolean) ? [] : [row])),
   };
 }

@@ -163,7 +163,7 @@ def test_every_block_that_the_site_offers_builds(run, report, page, tmp_path):
             expect(button).to_have_text("Copied")
             blocks.append(page.evaluate("navigator.clipboard.readText()"))
     assert "```evalpress\nchart --column 'custom|sums' --over step --series late\n```\n" in blocks
-    assert "```evalpress\nboard --column quiz --sort quiz:pass_rate@v2 --across engine\n```\n" in blocks
+    assert "```evalpress\nboard --column quiz --sort quiz@v2 --across engine\n```\n" in blocks
     report.write_text("\n".join(blocks))
     run("build", "--report", report)
     page.goto(address(tmp_path, "reports/finding/index.html"))
