@@ -127,7 +127,7 @@ def test_a_chart_shows_values_on_hover_and_focus_and_downloads_with_its_colours(
     chart.get_by_role("button", name="Download SVG").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowRight")
-    expect(chart.locator(".readout")).to_have_text("small, step 100: 20.0% (16.1–23.9)")
+    expect(chart.locator(".readout")).to_have_text("small, step 100: 60.0% (56.1–63.9)")
     with page.expect_download() as download:
         chart.get_by_role("button", name="Download SVG").click()
     assert download.value.suggested_filename == "task0-acc-over-steps.svg"
