@@ -1,7 +1,6 @@
 """What an experiment's page, its runs' pages and its badge show."""
 
 import shlex
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -28,8 +27,8 @@ from site_builder.pages.site import SiteModel
 FIRST_RUNS = 60
 _FIRST_ROWS = 30
 _MOST_HISTORIES, _MOST_SCORE_COLUMNS = 4, 8
-_LARGEST_REPEATED_CURVE = 200_000
-"""In all the pages of its series. A larger one is in a pack, which they share."""
+_MOST_PAGES_WITH_A_CURVE = 200
+"""In a site of more checkpoints, a series' pages share its curve as a pack."""
 
 
 class History(NamedTuple):
@@ -47,7 +46,8 @@ class ResultPages:
     def __init__(self, model: SiteModel, charts: SiteCharts) -> None:
         self._model, self._leaderboards, self._charts = model, model.leaderboards, charts
         self._curves: dict[int, tuple[str, str]] = {}
-        self._checkpoints = Counter(each.key for each in model.leaderboards.contenders.values())
+        checkpoints = sum(each.step is not None for each in model.leaderboards.contenders.values())
+        self._packs_curves = checkpoints > _MOST_PAGES_WITH_A_CURVE
         site, boards = model.site, model.leaderboards
         benchmarks = [
             (name, boards.title_of(name), boards.metric(name), boards.metric(name, "cost"))
@@ -92,8 +92,7 @@ class ResultPages:
         drawn = list(metrics)
         if len(metrics) == 1 and metrics[0].name != "cost":
             drawn += filter(None, [self._leaderboards.metric(metrics[0].benchmark, "cost")])
-        curve, row = self._curve(experiment.id)[0], self._leaderboards.contenders[experiment.id].key
-        is_packed = len(curve) * self._checkpoints[row] > _LARGEST_REPEATED_CURVE
+        curve, is_packed = self._curve(experiment.id)[0], self._packs_curves
         return context | {
             "runs": experiment.runs,
             "first_runs": FIRST_RUNS,
@@ -144,12 +143,12 @@ class ResultPages:
         return {"label": label, "value": value, "colour": colour, "widths": widths}
 
     def _curve(self, name: str) -> tuple[str, str]:
-        """Its HTML, and a digest of that and of how many pages have it."""
+        """Its HTML, and a digest of that and of where it goes."""
         if not (curve := self._charts.of_checkpoint(name)):
             return "", ""
         if id(curve) not in self._curves:
             html = render(self._model.settings.site.templates, "curve.html", curve=curve, root="../../").decode()
-            self._curves[id(curve)] = html, digest(html, self._checkpoints[self._leaderboards.contenders[name].key])
+            self._curves[id(curve)] = html, digest(html, self._packs_curves)
         return self._curves[id(curve)]
 
     def _list_data(

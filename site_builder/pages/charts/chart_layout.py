@@ -21,7 +21,7 @@ from site_builder.pages.shown_figures import names_of, step_text
 _ALONE, _IN_A_ROW, _CROWD = (640, 320), (300, 220), (640, 480)
 _MOST_MARKS = 40
 _MOST_NAMED_ENDS = 20
-_NAMED_IN_A_CAPTION = 5
+_NAMED_IN_A_CAPTION = 3
 
 
 class ChartLayout(NamedTuple):
@@ -46,7 +46,8 @@ class _Drawing:
         self._shown = {title: place for place, title in enumerate(plot.shown)}
         titles = [*plot.shown, *plot.unshown] if offers_more else plot.shown
         briefs = names_of(list(map(self._name, titles)))
-        self._short = {title: short_label(each.brief) for title, each in zip(titles, briefs, strict=True)}
+        longest = 26 if plot.kind == "measure" else 42
+        self._short = {title: short_label(each.brief, longest) for title, each in zip(titles, briefs, strict=True)}
         self._has_bands = plot.kind not in ("word", "measure") and len(plot.shown) <= USUAL_LINES
         self._has_ends = plot.kind != "measure" and len(plot.panels) == 1 and len(plot.shown) <= _MOST_NAMED_ENDS
 
@@ -63,7 +64,7 @@ class _Drawing:
             panels,
             self._size,
             legend,
-            20 + 40 * math.ceil(ends / 40),
+            min(20 + 40 * math.ceil(ends / 40), 340),
             others if any(others) else (),
         )
 

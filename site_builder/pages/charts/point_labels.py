@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _CHARACTER_WIDTH, _LINE_HEIGHT = 6.6, 13
-_LONGEST = 26
 
 Spot = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -24,7 +23,7 @@ class Label(NamedTuple):
     """Where a line from its point ends, if it had to move away."""
 
 
-def short_label(name: str, longest: int = _LONGEST) -> str:
+def short_label(name: str, longest: int) -> str:
     """Names tend to differ at their ends."""
     start = longest * 2 // 5
     return name if len(name) <= longest else f"{name[:start]}…{name[start + 1 - longest :]}"
