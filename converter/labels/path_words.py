@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from converter.authoring.timestamps import joined_dates, without_times
@@ -106,5 +107,6 @@ def _tidy(text: str) -> str:
     return re.sub(r"([-_ ])[-_ ]+", r"\1", text).strip(_SEPARATORS) if text else ""
 
 
+@lru_cache(4096)  # Thousands of files may name the same tasks.
 def _bare(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).lower()

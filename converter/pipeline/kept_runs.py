@@ -71,8 +71,8 @@ class KeptRuns:
         return batch
 
     def has_runs_of(self, batch: ConvertedBatch) -> bool:
-        sizes = ((self.root / path, size) for path, size in batch.bundle_sizes.items())
-        return all(header.is_file() and size_of_bundle(header.parent) == size for header, size in sizes)
+        sizes = ((f"{self.root}/{path}", size) for path, size in batch.bundle_sizes.items())
+        return all(os.path.isfile(file) and size_of_bundle(os.path.dirname(file)) == size for file, size in sizes)
 
     def put(self, key: str, batch: ConvertedBatch, root: Path) -> None:
         """Takes its runs from `root`. What failed is tried again next time."""

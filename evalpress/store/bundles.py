@@ -6,9 +6,8 @@ the conversion.
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
-from evalpress.files import STATE_FOLDER
+from evalpress.files import STATE_FOLDER, StrPath
 from evalpress.format import layout
 
 BUNDLE_FILE = f"{STATE_FOLDER}/attempts"
@@ -45,8 +44,8 @@ class Bundle:
             return stream.read(size)
 
 
-def size_of_bundle(run: Path) -> int | None:
+def size_of_bundle(run: StrPath) -> int | None:
     try:
-        return os.path.getsize(run / BUNDLE_FILE)
+        return os.path.getsize(os.path.join(run, BUNDLE_FILE))
     except OSError:
         return None

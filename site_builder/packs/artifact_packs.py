@@ -17,7 +17,7 @@ from site_builder.packs.prose.message_html import render_message
 from site_builder.packs.source_packs import SourcePacker
 
 _PACK_JSON_SIZE = 200_000
-_SMALLER_PACKS = {"events": 80_000}
+_SMALLER_PACKS = {"events": 60_000}
 """Every link loads a transcript."""
 _PIECE_JSON_SIZE = 500_000
 

@@ -33,6 +33,8 @@ from site_builder.pages.shown_figures import estimate_figure
 _PACKAGE = Path(str(resources.files("site_builder")))
 TEMPLATES = next(folder / "templates" for folder in (_PACKAGE, _PACKAGE.parent) if (folder / "templates").is_dir())
 """Inside the package in a wheel, and beside it in a checkout."""
+_ONLY_FOR_PEOPLE = re.compile(r"/\*.*?\*/|^\s+", re.DOTALL | re.MULTILINE)
+"""The comments and indents of our style sheets, a tenth of what a browser would be sent."""
 _FILTERS = ("percent", "percent_interval", "money", "quantity", "duration", "number", "moment", "plural")
 
 
@@ -68,7 +70,7 @@ def compiled_templates() -> Iterator[None]:
 
 
 def style_sheet(extra: Iterable[Path]) -> bytes:
-    parts = [file.read_bytes().decode() for file in sorted((TEMPLATES / "css").glob("*.css"))]
+    parts = [_ONLY_FOR_PEOPLE.sub("", file.read_text("utf-8")) for file in sorted((TEMPLATES / "css").glob("*.css"))]
     for file in extra:
         try:
             parts.append(read_any_text(file))
