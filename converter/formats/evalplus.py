@@ -11,6 +11,7 @@ from converter.authoring import (
     Score,
     Source,
     as_text,
+    cells,
     experiment_id,
     plain_message,
     plural,
@@ -84,7 +85,7 @@ def _solutions(given: list[Json] | Json) -> list[Json]:
 
 
 def _passes(solution: Json, sets: tuple[str, ...]) -> bool:
-    return all(solution[f"{name}_status"] in _PASSES for name in sets)
+    return all(cells.word_of(solution[f"{name}_status"]) in _PASSES for name in sets)
 
 
 def _reason(solution: Json, name: str) -> str | None:

@@ -12,6 +12,7 @@ from converter.authoring import (
     Source,
     amount,
     as_text,
+    cells,
     decoded,
     error_text,
     exchange,
@@ -77,6 +78,8 @@ def _beside(source: Source, name: str) -> Source:
 
 
 def _is_metadata(source: Source) -> bool:
+    if source.name == _METADATA and not source.peek:  # A damaged one gets its error, and leaves no rows to a table.
+        return '"rollouts_per_example"' in source.head
     return source.is_file and any(source.has_keys(key, "model", "rollouts_per_example") for key in ("env", "env_id"))
 
 
@@ -119,7 +122,7 @@ def _write(snapshot: DeclaredSnapshot, row: Json, metadata: Fields) -> None:
     own_id = row.get("example_id", steady_id(next(iter(question), None), [question, target, info]))
     labels = {"task": None if row.get("task") == "default" else row.get("task"), "stop": row.get("stop_condition")}
     record = {
-        "id": as_text(own_id),
+        "id": cells.text_of(own_id),
         "error": _error(row.get("error")),
         "durationMs": _duration(row),
         "usage": make_usage(

@@ -20,6 +20,7 @@ _TOTAL = re.compile(
 )
 _UNIT = re.compile(r"[(\[](.*)[)\]]")
 _RULE = re.compile(r"[:+]?-{3,}[-+]*:?")
+_DASHES = re.compile(rf"[-–—]|{_RULE.pattern}")
 _ROW_COUNT = re.compile(r"\(\d+ rows?\)|\d+ rows? in set\b.*")
 
 
@@ -86,10 +87,10 @@ def _header_index(rows: list[Sequence[Any]], mapped: Collection[str]) -> int:
 
 
 def _is_decoration(row: Sequence[Any]) -> bool:
-    """An empty row, a rule, or a remark."""
+    """An empty row, one of dashes, or a remark."""
     if len(row) == 1 and is_remark(str(row[0])):
         return True
-    return all(is_blank(cell) or (isinstance(cell, str) and _RULE.fullmatch(cell.strip())) for cell in row)
+    return all(is_blank(cell) or (isinstance(cell, str) and _DASHES.fullmatch(cell.strip())) for cell in row)
 
 
 def _is_units(row: Sequence[Any]) -> bool:

@@ -5,6 +5,8 @@ from converter.authoring import Json, Run, Source, csv_header, csv_rows, experim
 _OWN_COLUMNS = {"win_rate", "standard_error", "n_wins", "n_wins_base", "n_total"}
 _RATES = {"length_controlled_winrate": "lc_standard_error", "win_rate": "standard_error", "discrete_win_rate": ""}
 _FIGURES = (*_RATES, "lc_standard_error", "standard_error", "n_wins", "n_draws", "n_wins_base", "n_total", "avg_length")
+_MODEL_COLUMNS = ("name", "model", "Unnamed: 0")
+_KNOWN = (*_FIGURES, *_MODEL_COLUMNS)
 
 
 def is_leaderboard(source: Source) -> bool:
@@ -12,9 +14,7 @@ def is_leaderboard(source: Source) -> bool:
 
 
 def convert_leaderboard(source: Source, run: Run) -> None:
-    rows = [
-        (next(iter(row.values())).strip(), _figures(source, line, row)) for line, row in csv_rows(source, _FIGURES, run)
-    ]
+    rows = [(_model(source, line, row), _figures(source, line, row)) for line, row in csv_rows(source, _KNOWN, run)]
     main = next((name for name in _RATES if all(name in figures for _, figures in rows)), "win_rate")
     judge = source.stem.removesuffix("leaderboard").rstrip("_") or "alpaca-eval"
     for model, figures in rows:
@@ -39,6 +39,14 @@ def convert_leaderboard(source: Source, run: Run) -> None:
             reported=figures,
             totals=totals,
         )
+
+
+def _model(source: Source, line: int, row: dict[str, str]) -> str:
+    """A second index, of numbers, may stand before the models."""
+    names = (cell.strip() for name, cell in row.items() if name in _MODEL_COLUMNS or name.startswith("column "))
+    if model := next((name for name in names if name and not name.isdigit()), None):
+        return model
+    raise source.error("the row names no model. Keep the column without a heading, or name it model.", line)
 
 
 def _figures(source: Source, line: int, row: dict[str, str]) -> Json:

@@ -12,6 +12,7 @@ from converter.authoring import (
     amount,
     answer_reason,
     as_text,
+    cells,
     error_text,
     exchange,
     first,
@@ -89,6 +90,7 @@ def _write_sample(
     attempt = sample.get("generation_index")
     if question is None:
         question, attempt = divmod(row["index"], snapshot.experiment.get("runs", 1))
+    question = cells.text_of(question)
     values, main = mapping(score.get("value")), score.get("main_score_name")
     metadata = {**mapping(row.get("metadata")), **mapping(sample.get("sample_metadata")), **labels}
     compared = (

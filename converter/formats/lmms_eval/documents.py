@@ -12,6 +12,7 @@ from converter.authoring import (
     Source,
     answer_reason,
     as_text,
+    cells,
     first,
     is_likeness,
     is_number,
@@ -47,7 +48,7 @@ def _write(snapshot: DeclaredSnapshot, task: str, row: Json, directions: Fields)
     labels = {name: value for name, value in mapping(row.get("doc")).items() if as_text(value) not in prompt}
     snapshot.write_attempt(
         {
-            "id": f"{task}/{row['doc_id']}",
+            "id": f"{task}/{cells.text_of(row['doc_id'])}",
             "evalpress": {"target": target, "answer": answer, "metadata": {**labels, "task": task}},
         },
         scores=_scores(metrics, directions, answer_reason(answer, target)),

@@ -9,8 +9,10 @@ from converter.authoring import (
     Run,
     Score,
     Source,
+    cells,
     contest_score,
     experiment_id,
+    frames,
     is_number,
     present,
     win_rate_total,
@@ -29,8 +31,8 @@ Values = dict[DeclaredSnapshot, dict[int, list[float]]]
 
 
 def detect(source: Source) -> bool:
-    is_single = source.has_keys("model", "judgment", "score")
-    return source.has_keys("question_id", "judge") and (is_single or source.has_keys("g1_winner", "g2_winner"))
+    names = set(frames.columns(source)) if source.peek else set()
+    return names >= {"question_id", "judge"} and (names >= {"model", "judgment", "score"} or "g1_winner" in names)
 
 
 def companions(source: Source) -> list[Source]:
@@ -40,8 +42,8 @@ def companions(source: Source) -> list[Source]:
 def convert(source: Source, run: Run) -> None:
     conversations = Conversations(source)
     values: Values = defaultdict(lambda: defaultdict(list))
-    is_pairwise = source.has_keys("g1_winner")
-    for line, row in source.json_lines():
+    is_pairwise = "g1_winner" in frames.columns(source)
+    for line, row in source.json_items() if isinstance(source.peek, list) else source.json_lines():
         if is_pairwise:
             _write_pair(run, row, conversations, values)
         elif is_number(row["score"]):
@@ -73,7 +75,7 @@ def _record(row: Json, conversations: Conversations) -> Json:
     turn, question = row.get("turn", 1), conversations.question(row["question_id"])
     references = question.get("reference") or []
     return {
-        "id": f"{row['question_id']}-turn-{turn}",
+        "id": f"{cells.text_of(row['question_id'])}-turn-{turn}",
         "startedAt": row.get("tstamp"),
         "evalpress": {
             "input": question["turns"][turn - 1] if question and turn > 1 else None,

@@ -1,6 +1,6 @@
 """The questions and the models' answers, which lie in the benchmark's folder beside the judgements."""
 
-from converter.authoring import EventLog, Json, Source, plain_message
+from converter.authoring import EventLog, Json, Source, cells, plain_message
 
 
 def files_beside(judgements: Source) -> list[Source]:
@@ -17,13 +17,13 @@ class Conversations:
         folder = judgements.parent.parent.name if questions else ""
         self.benchmark = folder.replace("_", "-") if "bench" in folder.lower() else "mt-bench"
         self._questions: dict[object, Json] = {
-            row["question_id"]: row for file in questions for _, row in file.json_lines()
+            cells.text_of(row["question_id"]): row for file in questions for _, row in file.json_lines()
         }
         self._answer_files = {file.stem: file for file in answers if file.suffix == ".jsonl"}
         self._answers: dict[str, dict[object, list[str]]] = {}
 
     def question(self, question_id: object) -> Json:
-        return self._questions.get(question_id, {})
+        return self._questions.get(cells.text_of(question_id), {})
 
     def events(self, row: Json, model: str, judged: str | None, opponent: str | None = None) -> list[Json]:
         """Up to the turn that was judged. The judge's prompt stands in for answers that are missing, or newer."""
@@ -42,5 +42,7 @@ class Conversations:
     def _turns(self, model: str, row: Json) -> list[str]:
         if model not in self._answers:
             lines = self._answer_files[model].json_lines() if model in self._answer_files else ()
-            self._answers[model] = {each["question_id"]: each["choices"][0]["turns"] for _, each in lines}
-        return self._answers[model].get(row["question_id"], [])[: row.get("turn", 1)]
+            self._answers[model] = {
+                cells.text_of(each["question_id"]): each["choices"][0]["turns"] for _, each in lines
+            }
+        return self._answers[model].get(cells.text_of(row["question_id"]), [])[: row.get("turn", 1)]

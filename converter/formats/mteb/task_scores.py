@@ -12,6 +12,8 @@ _OLD_MAIN_SCORES = ("main_score", "ndcg_at_10", "v_measure", "map", "max.ap", "c
 
 
 def is_task_result(source: Source) -> bool:
+    if source.suffix == ".json" and not source.peek:  # A damaged one gets its error, and is not left out of its run.
+        return '"dataset_revision"' in source.head and '"mteb_version"' in source.head
     return source.has_keys("mteb_dataset_name") or source.has_keys("task_name", "dataset_revision", "scores")
 
 

@@ -168,3 +168,13 @@ def test_what_is_excluded_is_left_out_of_a_run_of_several_files_too(run):
     shutil.copytree(FIXTURES / "opencompass", "logs")
     run("convert", "logs", "--exclude", "ponds.json")
     assert {each.id.partition("/")[0] for each in open_results("eval-results").attempts()} == {"birds"}
+
+
+def test_numbered_runs_that_a_pattern_calls_repeats_are_pooled(run):
+    for number, last in enumerate(["true", "true", "false"], 1):
+        Path(f"logs/run{number}").mkdir(parents=True)
+        rows = f"id,model,date,passed\na,heron,2026-03-0{number},true\nb,heron,2026-03-0{number},{last}\n"
+        Path(f"logs/run{number}/quiz.csv").write_text(rows)
+    run("convert", "logs", "--pattern", "run{repeat}")
+    (experiment,) = open_results("eval-results").current().experiments.values()
+    assert (experiment.figures.attempt_counts["passed"], experiment.figures.attempts) == (5, 6)

@@ -150,3 +150,16 @@ def test_a_cut_off_review_is_named_and_the_advice_works(run, locators, repeats):
     file.rename("review.json")
     run("annotate", locator, "--note", "More")
     run("check")
+
+
+def test_a_table_whose_question_is_mended_replaces_its_run_and_keeps_its_reviews(run, tmp_path):
+    def convert(question):
+        (tmp_path / "q.csv").write_text(
+            f"id,question,passed,date\na,Why?,true,2026-03-01\nb,{question},true,2026-03-01\n"
+        )
+        return run("convert", "q.csv").stdout
+
+    convert("Wher?")
+    run("annotate", max(open_results("eval-results").attempts(), key=lambda it: it.id).locator, "--note", "A typo")
+    assert "replaced" in convert("Where?")
+    assert (len(open_results("eval-results").snapshots), reviews()) == (1, {"b": (None, [], ["A typo"])})

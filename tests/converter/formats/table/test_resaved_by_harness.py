@@ -42,6 +42,7 @@ SAVINGS = {
     "quoted decimal commas": lambda text: resaved(text, ",", ","),
     "tabs": lambda text: resaved(text, "\t"),
     "empty rows": lambda text: text.replace("\n", "\n,,,\n", 1) + "\n\n",
+    "a row of dashes": lambda text: text.replace("\n", "\n,-,-\n", 1),
     "total row": lambda text: f"{text}Total{',' * text.partition(chr(10))[0].count(',')}3\n",
 }
 
@@ -77,3 +78,12 @@ def test_a_total_row_is_named(tmp_path):
 def test_a_number_that_nothing_settles_is_refused(tmp_path):
     (file := tmp_path / "summary.csv").write_text("dataset;version;metric;mode;heron\nponds;a1;accuracy;gen;1,234\n")
     assert '"1,234" could be 1234 or 1.234' in error_of(file, tmp_path / "root")
+
+
+@pytest.mark.parametrize("harness", ["alpaca-eval", "opencompass"])
+def test_columns_may_be_moved_and_added(tmp_path, harness):
+    name, text = TABLES[harness]
+    header, *rows = csv.reader(io.StringIO(text))
+    lines = [["Remarks", *header[::-1]], *(["checked", *row[::-1]] for row in rows)]
+    moved = converted(tmp_path / "moved", name, "".join(",".join(line) + "\n" for line in lines))
+    assert content_of(moved) == content_of(converted(tmp_path / "clean", name, text))
