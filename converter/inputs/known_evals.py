@@ -65,7 +65,7 @@ def _list_in(source: Source, document: object) -> list[object]:
 
 def _rows(source: Source) -> list[object]:
     """The rows below the first that names a column of ids."""
-    lines = [line for _, line in source.lines(newline="")]
+    lines = [line for _, line in source.lines(newline="") if not line.startswith("```")]
     try:
         for delimiter in ",;\t|":
             rows = (row for row in csv.reader(lines, delimiter=delimiter) if any(map(str.strip, row)))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -81,10 +82,11 @@ class InputSearch:
         for source in self.unrecognised[start:]:
             forced = self._forced(source)
             for format in [forced] if forced else installed_formats():
-                if format.detect_if_alone and format.detect_if_alone(source.uncached()):
-                    self.jobs.append(FoundInput(format, source))
-                    self.unrecognised.remove(source)
-                    break
+                with suppress(Exception):  # As in any detection, that counts as no.
+                    if format.detect_if_alone and format.detect_if_alone(source.uncached()):
+                        self.jobs.append(FoundInput(format, source))
+                        self.unrecognised.remove(source)
+                        break
 
     def paths_of(self, job: FoundInput) -> list[InputPath]:
         """Its own, and then those of its other files, which a pattern may name in its place."""

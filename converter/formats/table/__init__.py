@@ -37,6 +37,7 @@ SELECTING_OPTIONS = ("sheet", "rows")
 
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 _MOST_VERDICT_WORDS = 3
+_LARGEST_BOARD = 8 << 20
 
 
 def detect(source: Source) -> bool:
@@ -63,18 +64,25 @@ def detect_if_alone(source: Source) -> bool:
     """A leaderboard, or answers without grades. Beside other results, they would be their summary or their input."""
     if not source.is_file or not (_is_grid(source) or _is_document(source)):
         return False
-    try:
-        return any(map(_holds_totals_or_answers, _tables(source, ColumnMap())))
-    except InputError:
-        return False
+    is_large = source.path.stat().st_size > _LARGEST_BOARD
+    tables = [documents.start_of(source)] if is_large and not _is_grid(source) else _tables(source, ColumnMap())
+    return any(_holds_answers(table) or (not is_large and _holds_totals(table)) for table in tables)
 
 
-def _holds_totals_or_answers(table: Table) -> bool:
-    survey = survey_of(table, ())
-    choice, layout = choose_columns(table, survey, ColumnMap()), totals_layout(table, survey, ColumnMap())
+def _holds_answers(table: Table) -> bool:
+    """A bare `answer` is likelier a data set's."""
+    survey = glance_at(table)
+    choice = choose_columns(table, survey, ColumnMap())
     has_answers = any("output" in column_names.fields_of(name) for name in choice.fields.get("output", ()))
-    is_lone_object = survey.rows == 1 and not table.is_text
-    return not is_lone_object and (could_hold_totals(table, survey, layout) or (choice.names_cases and has_answers))
+    return choice.names_cases and has_answers and (survey.rows > 1 or table.is_text)
+
+
+def _holds_totals(table: Table) -> bool:
+    """A lone object with a model and a number is likelier a file of settings."""
+    survey = survey_of(table, ())
+    return (survey.rows > 1 or table.is_text) and could_hold_totals(
+        table, survey, totals_layout(table, survey, ColumnMap())
+    )
 
 
 def _is_grid(source: Source) -> bool:
@@ -105,8 +113,7 @@ def _ranks_models(table: Table, choice: Choice) -> bool:
     """The first column of a leaderboard, its rank, could pass for ids."""
     if not choice.is_graded or all(column_names.fields_of(name) for name in choice.fields.get("id", ())):
         return False
-    survey = survey_of(table, ())
-    return could_hold_totals(table, survey, totals_layout(table, survey, ColumnMap()))
+    return _holds_totals(table)
 
 
 def _holds_counts(survey: Survey) -> bool:

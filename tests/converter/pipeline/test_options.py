@@ -220,6 +220,11 @@ def test_leaving_out_an_earlier_option_is_warned_of(tmp_path):
     assert warning.startswith("it was last converted with --known-evals, --split-by, and is now converted without.")
 
 
+def test_known_evals_may_come_in_a_fence_of_markdown(tmp_path):
+    (tmp_path / "ids.csv").write_text("```csv\nid,topic\na,ponds\n```\n")
+    assert read_known_evals(tmp_path / "ids.csv") == ["a"]
+
+
 def cost_of(tmp_path, model, prices=None, **usage):
     fields = {"usage": {"inputTokens": 1_000_000, "outputTokens": 100_000, **usage}}
     results = convert_rows(tmp_path, row("a", model=model, fields=fields), estimate_cost=True, prices=prices or {})
