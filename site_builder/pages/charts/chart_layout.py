@@ -21,6 +21,8 @@ from site_builder.pages.shown_figures import names_of, step_text
 _ALONE, _IN_A_ROW, _CROWD = (640, 320), (300, 220), (640, 480)
 _MOST_MARKS = 40
 _MOST_NAMED_ENDS = 20
+_MOST_BANDED_HISTORIES = 3
+"""A history starts from few evals, so its band is wide."""
 _NAMED_IN_A_CAPTION = 3
 
 
@@ -48,7 +50,8 @@ class _Drawing:
         briefs = names_of(list(map(self._name, titles)))
         longest = 26 if plot.kind == "measure" else 42
         self._short = {title: short_label(each.brief, longest) for title, each in zip(titles, briefs, strict=True)}
-        self._has_bands = plot.kind not in ("word", "measure") and len(plot.shown) <= USUAL_LINES
+        most = _MOST_BANDED_HISTORIES if plot.kind == "date" else USUAL_LINES
+        self._has_bands = plot.kind not in ("word", "measure") and len(plot.shown) <= most
         self._has_ends = plot.kind != "measure" and len(plot.panels) == 1 and len(plot.shown) <= _MOST_NAMED_ENDS
 
     def chart(self, title: str | None) -> Chart:

@@ -70,7 +70,11 @@ function head(columns, subject, mean) {
         el(
           "th",
           heading(key, sign),
-          el("a", { href: siteLink(link) }, title),
+          el(
+            "a",
+            { href: siteLink(link) },
+            title.split(/(?<=_)/).flatMap((word) => [word, el("wbr")]),
+          ),
           opened &&
             across === undefined &&
             el("a", { class: "scripted members", href: opened }, plural(members.length, "member")),
