@@ -33,6 +33,7 @@ _MOST_PAGES_WITH_A_CURVE = 200
 
 class History(NamedTuple):
     metric: Metric
+    title: str
     standings: Mapping[str, Figure]
     """By the key of the run that led to each."""
 
@@ -207,7 +208,7 @@ class ResultPages:
             self._model.runs[point.snapshot.path].key: figure_of(point.measure, point.measure.interval())
             for point in self._model.history(experiment.id, metric)
         }
-        return History(metric, standings)
+        return History(metric, self._leaderboards.title_of(metric.benchmark), standings)
 
 
 def _short_interval(figure: Figure) -> tuple[float, float] | tuple[None, None]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from evalpress import wording
-from site_builder.pages.charts.point_labels import short_label, text_width
+from site_builder.pages.charts.point_labels import text_width
 
 NARROWEST = 270
 """The pixels that a plot has on a phone."""
@@ -75,7 +75,7 @@ def time_axis(times: Sequence[float]) -> Axis:
 
 def word_axis(words: Sequence[str]) -> Axis:
     place = _scale(-0.5, len(words) - 0.5, 0, 100)
-    ticks = [Tick(place(at), short_label(word, 20)) for at, word in enumerate(words)]
+    ticks = [Tick(place(at), word) for at, word in enumerate(words)]
     is_slanted = max(text_width(each.label) for each in ticks) + 6 > NARROWEST / len(words)
     return Axis(place, ticks[:: math.ceil(len(words) / _MOST_WORDS)], is_slanted=is_slanted)
 

@@ -47,9 +47,8 @@ class _Drawing:
         self._size = _IN_A_ROW if len(plot.panels) > 1 else _CROWD if is_crowd else _ALONE
         self._shown = {title: place for place, title in enumerate(plot.shown)}
         titles = [*plot.shown, *plot.unshown] if offers_more else plot.shown
-        briefs = names_of(list(map(self._name, titles)))
         longest = 26 if plot.kind == "measure" else 42
-        self._short = {title: short_label(each.brief, longest) for title, each in zip(titles, briefs, strict=True)}
+        self._short = dict(zip(titles, self._short_names(titles, longest), strict=True))
         most = _MOST_BANDED_HISTORIES if plot.kind == "date" else USUAL_LINES
         self._has_bands = plot.kind not in ("word", "measure") and len(plot.shown) <= most
         self._has_ends = plot.kind != "measure" and len(plot.panels) == 1 and len(plot.shown) <= _MOST_NAMED_ENDS
@@ -97,12 +96,18 @@ class _Drawing:
         x_title = "" if self._plot.kind == "date" else over + " (log scale)" * x.is_log
         return Panel(self._column_name(ranking), x_title, x, y, shown, rules, frontier), others
 
+    def _short_names(self, titles: Sequence[str], longest: int) -> list[str]:
+        """If any is too long, all lose what they share."""
+        names = list(map(self._name, titles))
+        fit = all(len(name) <= longest for name in names)
+        return names if fit else [short_label(each.brief, longest) for each in names_of(names)]
+
     def _x_axis(self, panel: PlotPanel, spots: list[float]) -> Axis:
         if panel.across and panel.across.metric:
             is_percent = self._layout.style.is_percent(panel.across)
             return axes.measure_axis(spots, panel.across.metric.unit, (0, 98), is_percent=is_percent)
         if self._plot.kind == "word":
-            return axes.word_axis([each.brief for each in names_of(list(map(self._name, self._plot.words)))])
+            return axes.word_axis(self._short_names(self._plot.words, 20))
         return axes.time_axis(spots) if self._plot.kind == "date" else axes.number_axis(spots)
 
     def _series(self, line: PlotLine, panel: PlotPanel, x: Axis, y: Axis) -> Series:
@@ -213,7 +218,7 @@ class _Drawing:
         if across:
             is_own = all(each.across and each.across.benchmark == each.ranking.benchmark for each in plot.panels)
             words = f"against {self._name(across.label if is_own else across.title)}"
-            words = words.lower() if plot.over in AMOUNT_UNITS else words
+            words = f"against {plot.over}" if plot.over in AMOUNT_UNITS else words
         *names, last = dict.fromkeys(self._name(each.ranking.title) for each in plot.panels)
         listed = (
             f"{len(names) + 1} benchmarks" if len(names) > 3 else " and ".join(filter(None, (", ".join(names), last)))

@@ -152,8 +152,11 @@ def _figure_style(options: _Options) -> FigureStyle:
 
 def _parsed(text: str) -> tuple[str, _Options]:
     """A command's name and options, less those that would reach beyond the site."""
+    lexer = shlex.shlex(text.replace("\\\n", " "), posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace += "\N{NO-BREAK SPACE}"  # As pasted from a web page.
     try:
-        words = shlex.split(text.replace("\\\n", " "))
+        words = list(lexer)
     except ValueError as error:
         raise EvalpressError(f"the command cannot be read ({str(error).lower()}). Check its quotes.") from error
     name, *arguments = words[words[:1] == ["evalpress"] :] or [""]

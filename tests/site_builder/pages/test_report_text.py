@@ -61,7 +61,7 @@ def test_html_stays_text_and_a_comment_stays_unseen(build):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_report_may_be_saved_as_windows_does(build, encoding):
-    text = "---\ntitle: Café résumé\n---\nNaïve text, déjà vu.\n" + block("board \\\n  --column sums")
+    text = "---\ntitle: Café résumé\n---\nNaïve text, déjà vu.\n" + block("board \\\n  --column\N{NO-BREAK SPACE}sums")
     assert build(text.replace("\n", "\r\n").encode(encoding)) == build(text)
 
 
