@@ -1,5 +1,6 @@
 """`--where`: which attempts to keep."""
 
+import math
 import operator
 import re
 from collections import defaultdict
@@ -46,7 +47,18 @@ class Condition(NamedTuple):
     def _equals(self, value: Value) -> bool:
         if isinstance(value, bool):
             return searchable(value) == self.text.lower()
+        if (ends := _range_in(self.text)) and (number := number_in(value)) is not None:
+            return ends[0] <= number < ends[1]
         return value == self.text if isinstance(value, str) else value == number_in(self.text)
+
+
+def _range_in(text: str) -> tuple[float, float] | None:
+    """`LOW..HIGH`, of which one may be left out."""
+    start, dots, end = text.partition("..")
+    if not dots or not (start or end):
+        return None
+    low, high = number_in(start) if start else -math.inf, number_in(end) if end else math.inf
+    return None if low is None or high is None else (low, high)
 
 
 def parse_condition(text: str) -> Condition:

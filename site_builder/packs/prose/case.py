@@ -15,12 +15,12 @@ _ENDING = 300
 
 
 def case_of(record: Mapping[str, Any], outcome: str, events: Sequence[Fields] | None) -> dict[str, Any]:
-    """`maths` has the question, target and answer as HTML, where they hold any. All that is given is masked."""
+    """`maths` has the question, target, answer and reply as HTML, where they hold any. All that is given is masked."""
     extras = mapping(record.get("evalpress"))
     reply = _reply(extras, events) if outcome == "failed" and events and extras.get("answer") is None else None
     maths = {}
-    for key in ("input", "target", "answer") if extras else ():
-        value = extras.get(key)
+    for key in ("input", "target", "answer", "reply") if extras else ():
+        value = reply if key == "reply" else extras.get(key)
         if type(value) is str and len(value) <= _LONGEST_TYPESET and (html := render_maths(value)):
             maths[key] = html
     return present(maths=maths or None, reply=reply)

@@ -16,6 +16,7 @@ MATHS = re.compile(
     r"|(?<![A-Za-z0-9_\\$])\$(?![\s$])(?P<inline>(?:[^$\\\n]|\\.){1,1000})(?<!\s)\$(?![A-Za-z0-9_${(])",
     re.DOTALL,
 )
+_ALWAYS_FITS = 20
 _OPENINGS = ("$", "\\(", "\\[")
 _START_OF_A_STYLE = re.compile(r"[$\\`*\[]")
 
@@ -29,6 +30,8 @@ _NO_MATHS = re.compile(
     r"""["`@;?~]|^\s*[)\]}|,/*^_=.:]|[-+*/(\[{,:=^_]\s*$|\.[*+]|(?<![A-Za-z])(?!sin|cos|tan|log|mod|max|min|gcd|lim)[a-z]{3,}"""
     r"|[A-Z]{5,}|\d[kKMB]? +[A-Za-z]{2}|^\s*\{[^{}]*\}\s*$"
 )
+# A subscript may be a word, and an isotope's number stands before its letter.
+_SCRIPT = re.compile(r"[_^]\{[\w ,.+()/-]{1,24}\}|^\s*\^\d{1,3}(?=[A-Z])")
 _STYLE = re.compile(r' style="(?:[^"]*text-align: ?(\w+))?[^"]*"')
 
 
@@ -73,7 +76,8 @@ def mathml(source: str, *, is_display: bool) -> str | None:
         return None
     # The page's policy blocks style attributes, and only a table's alignment matters among them.
     html = _STYLE.sub(lambda style: f' class="align-{style[1]}"' if style[1] else "", html)
-    return f'<span class="maths" title="{escape(source.strip())}">{html}</span>'
+    length = " data-long" if len(source) > _ALWAYS_FITS else ""
+    return f'<span class="maths"{length} title="{escape(source.strip())}">{html}</span>'
 
 
 def _is_maths(source: str, delimiter: str) -> bool:
@@ -83,7 +87,7 @@ def _is_maths(source: str, delimiter: str) -> bool:
         return delimiter != "inline" or not re.search(
             r"[a-z]{3,} +[a-z]{3,}", _COMMAND.sub("\\\\", _TEXT.sub("", source))
         )
-    if _NO_MATHS.search(re.sub(r"\\[;,:!$%]", " ", source)):
+    if _NO_MATHS.search(_SCRIPT.sub("·", re.sub(r"\\[;,:!$%]", " ", source))):
         return False
     # Escaped brackets are common in patterns and in Markdown, as in \[1\] and \[a-z\].
     return delimiter != "brackets" or source[0].isspace() or "=" in source or "^" in source

@@ -38,13 +38,20 @@ export function matchesIn(element) {
 
 /** @param {Element} element @param {RegExp} find @param {string} skipped */
 function markOutside(element, find, skipped) {
+  // A mark inside a formula would break its layout, so one that matches, as it is written or shown, is marked whole.
+  for (const formula of element.querySelectorAll(".maths:not(mark *)")) {
+    if (![formula.getAttribute("title"), formula.textContent].some((text) => find.test(text ?? ""))) continue;
+    const mark = el("mark", "formula");
+    formula.replaceWith(mark);
+    mark.append(formula);
+  }
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   const pieces = [];
   let [whole, lastBlock] = ["", /** @type {Element | null | undefined} */ (null)];
   while (walker.nextNode()) {
     const node = /** @type {Text} */ (walker.currentNode);
     const block = node.parentElement?.closest(BLOCKS);
-    const isSkipped = node.parentElement?.closest(`mark, ${skipped}`);
+    const isSkipped = node.parentElement?.closest(`mark, .maths, ${skipped}`);
     if (isSkipped || block !== lastBlock) whole += "\0";
     lastBlock = block;
     if (isSkipped) continue;

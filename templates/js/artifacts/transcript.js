@@ -23,14 +23,19 @@ function searchedParts({ event, result }) {
   return [shown, result?.output];
 }
 
+/** Raw, if styling would hide the match, as when it runs into a formula. @param {Turn} turn @param {RegExp} find @param {boolean} isRaw @returns {HTMLElement} */
+function markedBody(turn, find, isRaw) {
+  const body = turnBody(turn, { find, isRaw, opensTools: true, isForcedOpen: true });
+  markMatches(body, find);
+  return turn.html && !isRaw && !matchesIn(body).length ? markedBody(turn, find, true) : body;
+}
+
 /** How many matches a reader sees in a turn. One that its layout hides counts once. @param {Turn} turn @param {RegExp} find @param {boolean} isRaw */
 function countMatches(turn, find, isRaw) {
   const parts = searchedParts(turn);
   const prose = turn.html && (turn.prose ??= renderedBlock(turn.html).textContent ?? "");
   if (!holdsMatch([parts, prose], find, true)) return 0;
-  const body = turnBody(turn, { find, isRaw, opensTools: true, isForcedOpen: true });
-  markMatches(body, find);
-  return matchesIn(body).length || Number(holdsMatch(parts, find));
+  return matchesIn(markedBody(turn, find, isRaw)).length || Number(holdsMatch(parts, find));
 }
 
 /** @param {Attempt} attempt @param {UrlState} state @returns {Promise<Panel>} */
@@ -89,8 +94,10 @@ export async function transcriptPanel(attempt, state) {
     );
     const hitSet = new Set(hits.map((hit) => hit.turn));
     const render = (/** @type {Turn} */ turn) => {
-      const body = turnBody(turn, { find, isRaw, opensTools, isForcedOpen: hitSet.has(turn) });
-      if (find && hitSet.has(turn)) markMatches(body, find);
+      const body =
+        find && hitSet.has(turn)
+          ? markedBody(turn, find, isRaw)
+          : turnBody(turn, { find, isRaw, opensTools, isForcedOpen: false });
       const link = {
         class: "anchor",
         ...state.anchor({ event: turn.number }),
@@ -125,7 +132,7 @@ export async function transcriptPanel(attempt, state) {
     list.querySelector("mark.current")?.classList.remove("current");
     mark?.classList.add("current");
     // In a long event, the match may be screens below its start.
-    mark?.scrollIntoView({ block: "nearest" });
+    mark?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
   const toolbar = el(
     "div",

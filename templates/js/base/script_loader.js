@@ -34,8 +34,11 @@ export function loadScript(file, open, isKept = true) {
 export async function moveToNewerSite() {
   const shell = currentShell();
   if (shell?.isOneFile) return true;
+  const stamp = shell?.stamp ?? pageData().stamp;
+  // Firefox cuts a loading page short when a link is clicked, and starts it all the same. Moving would undo the click.
+  if (!stamp) return false;
   const latest = await runScript({ src: `${shell ? "" : SITE_ROOT}evalpress-latest.js?at=${Date.now()}` });
-  if (!latest || latest === (shell?.stamp ?? pageData().stamp)) return Boolean(latest);
+  if (!latest || latest === stamp) return Boolean(latest);
   if (latest === cameFor) return false;
   const address = new URL(location.href);
   address.searchParams.set("site", String(latest));

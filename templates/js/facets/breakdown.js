@@ -3,6 +3,7 @@
 import { el } from "../base/dom.js";
 import { capitalized, fixed } from "../base/wording.js";
 import { differenceFrom, estimateOf, evalMeans } from "../statistics/samples.js";
+import { longName } from "../widgets/long_name.js";
 import { bucketsOf } from "./buckets.js";
 import { valueCounts } from "./counts.js";
 import { changeCells, measureCells } from "./figure_cells.js";
@@ -70,10 +71,17 @@ export function breakdown(contests, { by, conditions, isOfOutcome }) {
   const buckets = bucketsOf(by, lists);
   const labels = buckets.inOrder(new Set(lists.flatMap(buckets.labels)));
   if (labels.length > MOST_SLICES) return tooManySlices(by);
-  const tables = contests.flatMap(({ title, metric, contenders }) => {
-    const found = contenders.flatMap((each) => slicesOf(each, metric, (row) => buckets.labels(read(row))));
-    const byLabel = Map.groupBy(found, (slice) => slice.label);
-    const slices = labels.flatMap((label) => byLabel.get(label) ?? []);
+  // Benchmarks with the same measure share a table, and so a scale.
+  const alike = [
+    ...Map.groupBy(contests, ({ metric }) => JSON.stringify([metric.name, metric.unit, metric.sign])).values(),
+  ];
+  const tables = alike.flatMap((some) => {
+    const { metric } = /** @type {Contest} */ (some[0]);
+    const slices = some.flatMap(({ title, contenders }) => {
+      const found = contenders.flatMap((each) => slicesOf(each, metric, (row) => buckets.labels(read(row))));
+      const byLabel = Map.groupBy(found, (slice) => slice.label);
+      return labels.flatMap((label) => byLabel.get(label) ?? []).map((slice) => ({ ...slice, title }));
+    });
     const measures = measureCells(
       slices.map((slice) => slice.measure),
       metric.unit,
@@ -84,20 +92,30 @@ export function breakdown(contests, { by, conditions, isOfOutcome }) {
       metric.unit,
       fromRest.map((each) => toneOfChange(each, metric.sign)),
     );
-    const areSeveral = contenders.length > 1;
-    const rows = slices.map(({ label, name, evals }, at) => [
-      slices[at - 1]?.label === label
-        ? el("th", { scope: "row" }, el("span", "unseen", label))
+    const [areSeveral, hasTitles] = [some.some(({ contenders }) => contenders.length > 1), contests.length > 1];
+    const repeated = (/** @type {string} */ text) => el("th", { scope: "row" }, el("span", "unseen", text));
+    const rows = slices.map(({ title, label, name, evals }, at) => [
+      hasTitles &&
+        (slices[at - 1]?.title === title
+          ? repeated(title)
+          : el("th", { scope: "row", class: "first", title }, longName(title))),
+      slices[at - 1]?.title === title && slices[at - 1]?.label === label
+        ? repeated(label)
         : sliceHeading(label, buckets, conditions),
-      areSeveral && el("td", { class: "name", title: name }, name),
+      areSeveral && el("td", { class: "name", title: name }, longName(name)),
       el("td", "number", fixed(evals, 0)),
       measures[at],
       changes[at],
     ]);
-    const headings = [by, areSeveral ? "Experiment" : "", "Evals", capitalized(metric.label), "Against the rest"];
-    return rows.length
-      ? [contests.length > 1 && el("h3", {}, title), sliceTable(`${title} by ${by}`, headings, rows)]
-      : [];
+    const headings = [
+      hasTitles ? "Benchmark" : "",
+      by,
+      areSeveral ? "Experiment" : "",
+      "Evals",
+      capitalized(metric.label),
+      "Against the rest",
+    ];
+    return rows.length ? sliceTable(`${some.length > 1 ? metric.label : some[0]?.title} by ${by}`, headings, rows) : [];
   });
   const key = "Lines are 95% intervals. Each value is set against the same experiment's other attempts.";
   return el("section", "sliced", tables, el("p", "key", key));

@@ -63,13 +63,11 @@ export function bucketsOf(field, lists) {
       values.length > 1 ? [...new Set(values.map(labelOf))] : values.length ? values.map(labelOf) : NO_LABELS,
     /** @param {Iterable<string>} labels */
     inOrder: (labels) => inNaturalOrder([...labels], (label) => label).sort((a, b) => rankOf(a) - rankOf(b)),
-    /** Those that keep one slice. @param {string} label @returns {Condition[]} */
-    conditions(label) {
+    /** The one that keeps a slice. @param {string} label @returns {Condition} */
+    condition(label) {
       const at = ranges.indexOf(label);
-      if (at < 0) return [{ field, sign: "=", text: label === NO_VALUE ? "" : label }];
-      const end = (/** @type {string} */ sign, /** @type {number | undefined} */ edge) =>
-        edge === undefined ? [] : [{ field, sign, text: String(edge) }];
-      return [...end(">=", edges[at - 1]), ...end("<", edges[at])];
+      const text = at >= 0 ? `${edges[at - 1] ?? ""}..${edges[at] ?? ""}` : label === NO_VALUE ? "" : label;
+      return { field, sign: "=", text };
     },
   };
 }

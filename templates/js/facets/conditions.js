@@ -18,6 +18,13 @@ export function numberIn(value) {
   return typeof value === "number" ? value : typeof value === "string" && NUMBER.test(value) ? Number(value) : null;
 }
 
+/** `LOW..HIGH`, of which one may be left out. @param {string} text @returns {[number, number] | null} */
+function rangeIn(text) {
+  const [, from, to] = /^(.*?)\.\.(.*)$/.exec(text) ?? [];
+  const [low, high] = [from ? numberIn(from) : -Infinity, to ? numberIn(to) : Infinity];
+  return (from || to) && low !== null && high !== null ? [low, high] : null;
+}
+
 /** @param {Condition} condition */
 export function conditionText({ field, sign, text }) {
   const wouldJoinSign = text.startsWith("=");
@@ -61,8 +68,12 @@ function testOf({ sign, text }) {
   if (isBefore && limit !== null) return (values) => values.some((value) => isBefore(numberIn(value) ?? NaN, limit));
   if (isBefore)
     return (values) => values.some((each) => typeof each === "string" && isBefore(each.slice(0, text.length), text));
+  const [low, high] = rangeIn(text) ?? [NaN, NaN];
+  const isInRange = (/** @type {number | null} */ number) => number !== null && low <= number && number < high;
   const equals = (/** @type {Value} */ value) =>
-    typeof value === "boolean" ? String(value) === lower : value === (typeof value === "string" ? text : limit);
+    typeof value === "boolean"
+      ? String(value) === lower
+      : value === (typeof value === "string" ? text : limit) || (low < high && isInRange(numberIn(value)));
   return (values) => (text ? values.some(equals) : !values.length) === (sign === "=");
 }
 

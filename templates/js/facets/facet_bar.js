@@ -3,6 +3,7 @@
 import { button, el, setChildren } from "../base/dom.js";
 import { fixed } from "../base/wording.js";
 import { urlState } from "../navigation/url_state.js";
+import { longName } from "../widgets/long_name.js";
 import { missingPart } from "../widgets/messages.js";
 import { bucketsOf } from "./buckets.js";
 import { askedConditions, conditionText, keeperOf } from "./conditions.js";
@@ -39,15 +40,20 @@ function facetBox(rows, field) {
   /** @type {Condition[]} */
   let inForce = [];
   const options = buckets.inOrder(all).map((label) => {
-    const own = buckets.conditions(label).map(conditionText);
-    const change = () => {
-      // Values are alternatives, but two ranges would exclude each other.
-      const stays = (/** @type {Condition} */ each) =>
-        buckets.isRanged ? each.field !== field : !own.includes(conditionText(each));
-      urlState.set({ where: [...inForce.filter(stays).map(conditionText), ...(box.checked ? own : [])] });
-    };
+    const own = conditionText(buckets.condition(label));
+    /** @returns {void} */
+    const change = () =>
+      urlState.set({
+        where: [...inForce.map(conditionText).filter((text) => text !== own), ...(box.checked ? [own] : [])],
+      });
     const [box, count] = [el("input", { type: "checkbox", change }), el("span", "faint")];
-    return { label, own, box, count, node: el("label", { title: label }, box, el("span", {}, label), " ", count) };
+    return {
+      label,
+      own,
+      box,
+      count,
+      node: el("label", { title: label }, box, el("span", {}, longName(label)), " ", count),
+    };
   });
   const legend = el("legend", { title: field }, shortField(field));
   return {
@@ -79,7 +85,7 @@ function facetBox(rows, field) {
       const texts = conditions.map(conditionText);
       for (const { label, own, box, count, node } of options) {
         const number = tallies.get(label)?.count ?? 0;
-        box.checked = own.every((text) => texts.includes(text));
+        box.checked = texts.includes(own);
         count.textContent = fixed(number, 0);
         node.classList.toggle("faint", !number);
       }

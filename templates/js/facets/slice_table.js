@@ -2,6 +2,7 @@
 
 import { el, scroller } from "../base/dom.js";
 import { urlState } from "../navigation/url_state.js";
+import { longNameLink } from "../widgets/long_name.js";
 import { conditionText } from "./conditions.js";
 
 /** @import { Buckets } from "./buckets.js" */
@@ -21,10 +22,10 @@ export function membersOf(items, labelsOf) {
 
 /** A value, as a link that narrows the view to it. @param {string} label @param {Buckets} buckets @param {Condition[]} conditions */
 export function sliceHeading(label, buckets, conditions) {
-  const own = buckets.conditions(label);
-  const others = conditions.filter(({ field, sign }) => field !== own[0]?.field || sign !== "=");
-  const link = urlState.anchor({ where: [...others, ...own].map(conditionText), by: null });
-  return el("th", { scope: "row", title: label }, el("a", link, label));
+  const own = buckets.condition(label);
+  const others = conditions.filter(({ field, sign }) => field !== own.field || sign !== "=");
+  const link = urlState.anchor({ where: [...others, own].map(conditionText), by: null });
+  return el("th", { scope: "row", title: label }, longNameLink(label, link));
 }
 
 /** @param {string} label @param {string[]} headings @param {(HTMLElement | false | undefined)[][]} rows */

@@ -5,8 +5,10 @@ import { scoreText } from "../base/wording.js";
 import { ANSWER, hasGlimpse, QUESTION, withGlimpse } from "../data/glimpses.js";
 import { isFailure, scoreOf } from "../data/rows.js";
 import { correctedMark } from "../facets/reviews.js";
+import { readerOf } from "../facets/vocabulary.js";
 import { attemptLink, LIST_PARAMS } from "../navigation/links.js";
 import { urlState } from "../navigation/url_state.js";
+import { longNameLink } from "../widgets/long_name.js";
 import { verdictLabel } from "../widgets/verdicts.js";
 import { AMOUNTS, textCell } from "./cells.js";
 
@@ -16,6 +18,21 @@ import { AMOUNTS, textCell } from "./cells.js";
 
 const MOST_SCORE_COLUMNS = 3;
 export const FAILURES_FIRST = ["failed", "errored", "passed", "ungraded", "skipped"];
+
+const tagsOf = readerOf("tag");
+/** @type {Column<Listed>} */
+const TAGS = {
+  key: "tags",
+  name: "Tags",
+  className: "c-tags",
+  value: ({ row }) => tagsOf(row).join(" "),
+  cell: ({ row }) =>
+    el(
+      "td",
+      { title: tagsOf(row).join(", ") },
+      tagsOf(row).map((tag) => el("span", "tag", String(tag))),
+    ),
+};
 
 /** The commonest of the scores that say more than the verdict. @param {Listed[]} list */
 function tellingScores(list) {
@@ -90,10 +107,11 @@ export function attemptColumns(list, listKey) {
       name: "Eval",
       className: "c-eval",
       value: (listed) => listed.place,
-      cell: ({ row }) => el("td", { title: row.id }, el("a", { href: linkOf(row) }, row.id)),
+      cell: ({ row }) => el("td", { title: row.id }, longNameLink(row.id, { href: linkOf(row) })),
     },
     ...(hasAny((row) => row.source.labels.repeat) ? [repeats] : []),
     ...(hasAny((row) => row.attempt) ? [tries] : []),
+    ...(hasAny((row) => tagsOf(row).length) ? [TAGS] : []),
     ...glimpse("Question", QUESTION),
     ...glimpse("Answer", ANSWER),
     {

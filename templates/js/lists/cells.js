@@ -8,6 +8,7 @@ import { correctedMark, isCorrected } from "../facets/reviews.js";
 import { attemptLink, viewLink } from "../navigation/links.js";
 import { mean } from "../statistics/estimates.js";
 import { evalRate, OUTCOMES, tellingTry } from "../statistics/tries.js";
+import { longNameLink } from "../widgets/long_name.js";
 import { MARKS, tryMarks } from "../widgets/verdicts.js";
 
 /** @import { Metric, Row } from "../base/types.js" */
@@ -47,7 +48,7 @@ export function textCell(text, className = "") {
 /** @param {"td" | "th"} tag @param {string} group @param {string} id @param {string} [otherGroup] One that has the eval too. @param {string} [run] The one whose id it is. */
 export function evalCell(tag, group, id, otherGroup, run) {
   const href = viewLink("eval", { group, with: otherGroup === group ? null : otherGroup, id, run });
-  return el(tag, { title: id, scope: tag === "th" && "row" }, el("a", { href }, id));
+  return el(tag, { title: id, scope: tag === "th" && "row" }, longNameLink(id, { href }));
 }
 
 /** The eval's value of `metric`, unless that is a rate; then what stands in for a verdict that it lacks. @param {Row[]} tries @param {Metric} [metric] */

@@ -5,10 +5,13 @@ import { namesView } from "./route.js";
 
 const SCROLL_PAUSE_MS = 200;
 const FRAMES_FOR_ROWS_TO_APPEAR = 10;
+const LISTED_LINKS = "td a, th a, li a";
 
 /** @typedef {{top: number, boxes: [left: number, top: number][], link: string | null}} Place */
 
 let placeTimer = 0;
+/** How often the reader has taken over. */
+let moves = 0;
 /** Empty while a view loads, when what is on screen belongs to no entry. */
 let addressOnShow = "";
 
@@ -17,11 +20,12 @@ function onScreen(selector) {
   return [...document.querySelectorAll(`${namesView() ? "#view" : "#page"} ${selector}`)];
 }
 
-export function rememberPlace() {
+/** @param {Element | null} followed */
+export function rememberPlace(followed = document.activeElement) {
   clearTimeout(placeTimer);
   if (addressOnShow !== location.href) return;
   const boxes = onScreen(".scroller").map((box) => [box.scrollLeft, box.scrollTop]);
-  const link = document.activeElement?.closest("td a, th a")?.getAttribute("href") ?? null;
+  const link = followed?.closest(LISTED_LINKS)?.getAttribute("href") ?? null;
   history.replaceState({ top: scrollY, boxes, link }, "");
 }
 
@@ -39,11 +43,17 @@ export async function arrive(show) {
 /** @param {Place} place */
 async function returnTo({ top, boxes, link }) {
   onScreen(".scroller").forEach((box, at) => box.scrollTo(...(boxes[at] ?? [0, 0])));
-  // An event, line or span that the URL names is a surer mark than a height among estimated ones.
-  if (!onScreen(".is-target").length) scrollTo(0, top);
-  for (let frame = 0; link && frame < FRAMES_FOR_ROWS_TO_APPEAR; frame++) {
-    const [followed] = onScreen(`table a[href="${CSS.escape(link)}"]`);
-    if (followed instanceof HTMLElement) return followed.focus({ preventScroll: true });
+  const [address, movesBefore] = [location.href, moves];
+  // A search fills its page bit by bit, so the place may not be there yet.
+  for (let quiet = 0; quiet < FRAMES_FOR_ROWS_TO_APPEAR && address === location.href && moves === movesBefore;) {
+    // An event, line or span that the URL names is a surer mark than a height among estimated ones.
+    const isMarked = onScreen(".is-target").length > 0;
+    if (!isMarked) scrollTo(0, top);
+    const [followed] = link ? onScreen(`:is(${LISTED_LINKS})[href="${CSS.escape(link)}"]`) : [];
+    if (followed instanceof HTMLElement) followed.focus({ preventScroll: true });
+    const isThere = (isMarked || Math.abs(scrollY - top) < 2) && (followed || !link);
+    if (isThere && !onScreen("li[aria-busy]").length) return;
+    quiet = onScreen("[aria-busy]").length ? 0 : quiet + 1;
     await new Promise(requestAnimationFrame);
   }
 }
@@ -52,12 +62,14 @@ export function keepPlaces() {
   history.scrollRestoration = "manual";
   const afterPause = () => {
     clearTimeout(placeTimer);
-    placeTimer = setTimeout(rememberPlace, SCROLL_PAUSE_MS);
+    placeTimer = setTimeout(() => rememberPlace(), SCROLL_PAUSE_MS);
   };
+  for (const kind of ["wheel", "pointerdown", "keydown"])
+    addEventListener(kind, () => moves++, { capture: true, passive: true });
   addEventListener("scroll", afterPause, { capture: true, passive: true });
   addEventListener(
     "click",
-    (event) => event.target instanceof Element && event.target.closest("a") && rememberPlace(),
+    (event) => event.target instanceof Element && event.target.closest("a") && rememberPlace(event.target),
     true,
   );
 }

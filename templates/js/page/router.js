@@ -31,7 +31,7 @@ const VIEWS = new Map([
       params: ["base", "new", "measure", "benchmark", "same"],
     },
   ],
-  ["matrix", { make: async () => (await import("../views/matrix.js")).matrixView(), params: ["group"] }],
+  ["matrix", { make: async () => (await import("../views/matrix.js")).matrixView(), params: ["group", "benchmark"] }],
   [
     "slices",
     { make: async () => (await import("../rankings/sliced_leaderboard.js")).slicesView(), params: ["benchmark"] },

@@ -13,7 +13,7 @@ import { missingPart } from "../widgets/messages.js";
 /** @import { Catalogue, Panel } from "../base/types.js" */
 /** @import { Column } from "../lists/cells.js" */
 
-/** @param {Catalogue} catalogue @returns {Promise<Panel>} */
+/** @param {Catalogue} catalogue @returns {Promise<Panel & {findsAny: () => boolean}>} */
 export async function idResults(catalogue) {
   /** @type {[group: string, id: string, description: string][]} */
   const names = (await Promise.all(catalogue.evalNames.map(loadPack))).flat();
@@ -52,10 +52,16 @@ export async function idResults(catalogue) {
     el("nav", { class: "chips", "aria-label": "Experiments found" }),
   ];
   const none = el("div");
-  const update = () => {
+  const find = () => {
     const matches = wordMatcher(urlState.get("q"));
     const found = evals.filter(({ text }) => matches(text));
     const named = catalogue.experiments.filter(({ id, title }) => matches(`${id} ${title}`.toLowerCase()));
+    return { found, named };
+  };
+  const findsAny = () => Object.values(find()).some((each) => each.length);
+  const update = () => {
+    const { found, named } = find();
+    table.node.hidden = !found.length;
     count.textContent = plural(found.length, "eval");
     setChildren(
       experiments,
@@ -67,5 +73,6 @@ export async function idResults(catalogue) {
   return {
     node: el("div", {}, el("p", {}, count), experiments, none, table.node),
     update,
+    findsAny,
   };
 }

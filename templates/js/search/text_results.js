@@ -51,17 +51,20 @@ function attemptItem(scan, attempt) {
     el("strong", {}, id),
     el("span", "faint", `${source.experimentId} · ${moment(source.startedAt)}`),
   );
-  const item = el("li", {}, heading);
-  scan.read(attempt).then(
-    ({ first, count }) =>
-      setChildren(
-        item,
-        heading,
-        first.map((hit) => hitLine(locator, hit)),
-        count > first.length && el("p", "faint", `And ${plural(count - first.length, "more line")}.`),
-      ),
-    (error) => item.append(loadFailure(error)),
-  );
+  const item = el("li", { "aria-busy": "true" }, heading);
+  scan
+    .read(attempt)
+    .finally(() => item.removeAttribute("aria-busy"))
+    .then(
+      ({ first, count }) =>
+        setChildren(
+          item,
+          heading,
+          first.map((hit) => hitLine(locator, hit)),
+          count > first.length && el("p", "faint", `And ${plural(count - first.length, "more line")}.`),
+        ),
+      (error) => item.append(loadFailure(error)),
+    );
   return item;
 }
 

@@ -46,11 +46,18 @@ export async function evalView() {
 
   const table = runsTable(runs, id, headlineOfEval(benchmarks, group, id));
   const all = runs.flatMap((run) => run.tries);
+  const benchmark = benchmarkOf(id, group, isTask);
   const hasOlder = experiments.some((experiment) => experiment.snapshots.length > limit);
   const node = el(
     "div",
     {},
-    breadcrumbs(el("a", { href: viewLink("matrix", { group }) }, group || "Evals")),
+    breadcrumbs(
+      el(
+        "a",
+        { href: viewLink("matrix", { group, benchmark: benchmark === group ? null : benchmark }) },
+        group || "Evals",
+      ),
+    ),
     el("h1", {}, id, " ", runs.some((run) => isFlaky(run.tries)) && flakyTag()),
     el("p", "description", [...own.tries, ...all].find((row) => row.description)?.description),
     withGlimpse(

@@ -1,4 +1,4 @@
-// #/matrix?group=NAME: a group's evals by its experiments.
+// #/matrix?group=NAME&benchmark=NAME: a benchmark's evals by the group's experiments that ran it.
 
 import { inNaturalOrder } from "../base/collections.js";
 import { el, setChildren } from "../base/dom.js";
@@ -15,6 +15,7 @@ import { csvButton } from "../lists/csv.js";
 import { folderControl, isInFolder } from "../lists/folders.js";
 import { kindControl, PASSED, SUSPECT } from "../lists/eval_kinds.js";
 import { lazyTable } from "../lists/lazy_table.js";
+import { benchmarkPicker, chosenPart } from "../lists/matrix_part.js";
 import { shortNames } from "../lists/short_names.js";
 import { routeLink } from "../navigation/route.js";
 import { navigate, urlState } from "../navigation/url_state.js";
@@ -34,19 +35,31 @@ export async function matrixView() {
   const withEvals = catalogue.experiments.filter(({ snapshots }) => snapshots.some((run) => run.evals));
   const group = urlState.get("group") ?? withEvals[0]?.group ?? groups[0] ?? "";
   if (!groups.includes(group)) return missingView("Group not found", el("p", {}, `This site has no group "${group}".`));
-  const experiments = withEvals.filter((each) => each.group === group && !each.isEarlierStep);
+  const members = withEvals.filter((each) => each.group === group && !each.isEarlierStep);
   const title = `Matrix of ${group || "experiments"}`;
   const heading = el("h1", {}, "Evals by experiment");
   const picker = groups.length > 1 && groupPicker(groups, group);
-  if (!experiments.length) {
+  if (!members.length) {
     const words = `The runs of ${group || "this site"} have totals only, so there are no evals to show. `;
     const note = missingPart("empty", words, el("a", { href: "#/" }, "See the totals"));
     return { title, node: el("div", {}, heading, el("div", "toolbar", picker), note) };
   }
-  const runs = await Promise.all(experiments.map(({ key }) => loadEvals(runOf(catalogue, key)?.sources ?? [])));
-  const ids = new Set(runs.flatMap((evals) => [...evals.keys()]));
+  const loaded = await Promise.all(
+    members.map(async ({ key, title }) => ({
+      key,
+      title,
+      evals: await loadEvals(runOf(catalogue, key)?.sources ?? []),
+    })),
+  );
   const isTask = (/** @type {string} */ name) => benchmarks.get(name)?.groups.includes(group);
-  const byBenchmark = Map.groupBy(ids, (id) => benchmarkOf(id, group, isTask));
+  const part = chosenPart(loaded, (id) => benchmarkOf(id, group, isTask));
+  if (!part)
+    return missingView(
+      "Benchmark not found",
+      el("p", {}, `This group has no evals of "${urlState.get("benchmark")}".`),
+    );
+  const { experiments, byBenchmark } = part;
+  const [runs, ids] = [experiments.map(({ evals }) => evals), [...byBenchmark.values()].flat()];
   const unordered = [...byBenchmark].flatMap(([benchmark, own]) => {
     const parts = runs.map((evals) => new Map(own.flatMap((id) => (evals.has(id) ? [[id, evals.get(id) ?? []]] : []))));
     return evalLines(parts).map((line) => {
@@ -118,6 +131,7 @@ export async function matrixView() {
     "div",
     "toolbar",
     picker,
+    part.choices.length > 1 && benchmarkPicker(part, group),
     controls.map((control) => control.node),
     count,
     csvButton(() => table.shown().flatMap((line) => line.rows)),

@@ -64,12 +64,20 @@ export async function searchView() {
   const everyRun = checkControl(urlState, "all", "Earlier runs too");
   const [offer, results] = [el("p"), el("div")];
   const hasChanged = urlState.watcher(["q", "in", "scope", "all"]);
-  /** @type {Promise<Panel> | undefined} */
+  /** @type {Promise<Panel & {findsAny?: () => boolean}> | undefined} */
   let ids;
+  /** @returns {NonNullable<typeof ids>} */
+  const idPanel = () => (ids ??= idResults(catalogue).catch((error) => ({ node: loadFailure(error) })));
   /** @type {Panel | undefined} */
   let text;
 
   const update = async () => {
+    if (urlState.get("else")) {
+      const [address, { findsAny }] = [location.href, await idPanel()];
+      if (address === location.href)
+        urlState.set({ else: null, in: findsAny?.() === false ? urlState.get("else") : null }, true);
+      return;
+    }
     const [query, isInText] = [urlState.get("q") ?? "", Boolean(urlState.get("in"))];
     for (const control of [search, kind, scope, everyRun]) control.update();
     scope.node.hidden = everyRun.node.hidden = !isInText;
@@ -83,7 +91,7 @@ export async function searchView() {
     offer.hidden = !offer.firstChild;
     if (hasChanged()) text = isInText ? textPanel(catalogue, everyRun.isOn()) : undefined;
     /** @type {Panel} */
-    const panel = text ?? (await (ids ??= idResults(catalogue).catch((error) => ({ node: loadFailure(error) }))));
+    const panel = text ?? (await idPanel());
     if (text && panel !== text) return;
     if (results.firstChild !== panel.node) setChildren(results, panel.node);
     panel.update?.();

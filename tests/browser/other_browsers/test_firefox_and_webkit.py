@@ -7,8 +7,12 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
+from evalpress import compute_locator
 from evalpress.cli import cli
+from site_builder import build_site
 from tests.browser.conftest import SAMPLES
+from tests.browser.reading.test_maths_and_find import IS_IN_SIGHT, WORKING
+from tests.support import day, write_run
 
 PASSWORD = "made-up otter lantern"
 PATIENCE_SECONDS = 60
@@ -74,7 +78,6 @@ def look_around(driver, attempt):
     click(driver, "#view table a[href*='#/eval?']")
     see(driver, "#view a[href*='#/attempt/']")
     enter(driver, "#search input", "pytest")
-    click(driver, "#view a", "Search the attempts' text")
     see(driver, "#view mark")
     click(driver, "a.brand")
     see(driver, "#page table")
@@ -95,6 +98,23 @@ def test_a_link_to_an_encrypted_site_opens_with_the_password_alone(driver, serve
     look_around(driver, attempt)
     click(driver, "button", "Lock")
     see(driver, "[type=password]")
+
+
+def test_maths_is_typeset_found_and_searched_from_disk(driver, tmp_path):
+    events = [{"type": "message", "role": "assistant", "text": WORKING}]
+    write_run(tmp_path / "root", "e", {"a": {"verdict": "failed", "answer": WORKING, "events": events}})
+    site = build_site(tmp_path / "root", tmp_path / "site").output
+    driver.get(f"{site.as_uri()}/index.html#/attempt/{compute_locator('e', day(1), 'a', 0)}")
+    see(driver, ".case .clipped math")
+    see(driver, ".event mfrac")
+    assert driver.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+    for term in ("938.272", "\\boxed"):
+        enter(driver, ".finder input", term)
+        see(driver, "mark.current math", "938.272" if term[0] == "9" else "14")
+        assert driver.execute_script(f"return ({IS_IN_SIGHT})(document.querySelector('mark.current'))")
+    enter(driver, "#search input", "the proton")
+    click(driver, ".hit a", "message")
+    see(driver, "mark.current", "the proton")
 
 
 def test_one_file_holds_the_whole_site(driver, one_file, attempt):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support import write_run
 
-ORDERLESS = {"Changes", "Interval", "Pick", "Question", "Answer"}  # The last two are loaded only for rows on screen.
+ORDERLESS = {"Interval", "Pick", "Question", "Answer"}  # The last two are loaded only for rows on screen.
 PAGES = {
     "index.html": {"#\nRank"},
     "benchmarks/quiz/index.html": ORDERLESS,

@@ -47,7 +47,7 @@ AS_WRITTEN = [
     "$HOME/$USER:$PATH", "${a}${b}", "echo $1$2 $$ $$", r"^a$|^b$", r"\(\d+\)", r"\[a-z\] \[1\]", r"\([a-z]+\)",
     r"\(see above\)", r"$\unknown{x}$", r"$50%$", r"$\sqrt{2$", "``quoted'' and ``more''", "x=`date`", "a[i](j)",
     "[a](https://example.org/a_b)", "![x](https://example.org/x.png)", "|x| + |y|", "<script>x</script> <b>",
-    "[x](javascript:x)", "[1]: https://example.org", "end\\\nnext",
+    "[x](javascript:x)", "[1]: https://example.org", "end\\\nnext", "$name_{a}$", r"\(^a\)",
 ]  # fmt: skip
 
 
@@ -98,6 +98,7 @@ def test_no_text_loses_a_letter_or_a_digit_or_becomes_markup(text):
     [
         (r"So $x^2 + 1$, or \(\frac{a}{b}\).", r"So ⟦x^2 + 1⟧, or ⟦\frac{a}{b}⟧."),
         ("$$\na * b = c\n$$", "⟦a * b = c⟧"),
+        (r"$E_{total}$ of \(^{13}C\) and $^1H$", "⟦E_{total}⟧ of ⟦^{13}C⟧ and ⟦^1H⟧"),
         (r"\[ \boxed{14} \]", r"⟦\boxed{14}⟧"),
         (r"It costs $20 and $30, so $n = 50$.", "It costs $20 and $30, so ⟦n = 50⟧."),
         (r"In $ABC$, $\text{the area is } \$5$", r"In ⟦ABC⟧, ⟦\text{the area is } \$5⟧"),
