@@ -8,15 +8,17 @@ export const NO_REASON = "No reason given";
 const EXPECTED_AND_GOT = /\b(expected) .*?([,;] (?:but )?(?:got|received|answered)) .*/i;
 const VALUE_IN_REASON = /"[^"]*"|\B'[^']*'\B|\b(?:0x[\da-f]+|\d+(?:[.,]\d+)*)\b/g;
 
-/** Reasons that differ only in a number or a quoted value are one; those still alone go by what precedes a colon. @param {{row: Row, pattern: string}[]} failures */
+/** Reasons that differ only in a number or a quoted value are one; those still alone go by their first sentence, then by what precedes a colon. @param {{row: Row, pattern: string}[]} failures */
 export function groupFailures(failures) {
   for (const listed of failures) {
     const general = listed.row.reason.replace(EXPECTED_AND_GOT, "$1 …$2 …").replace(VALUE_IN_REASON, "…");
     listed.pattern = general || NO_REASON;
   }
-  const counts = countBy(failures, (listed) => listed.pattern);
-  for (const listed of failures) {
-    if (counts.get(listed.pattern) === 1) listed.pattern = listed.pattern.replace(/: .*/, ": …");
+  for (const rest of [/(\.) .*/, /(:) .*/]) {
+    const counts = countBy(failures, (listed) => listed.pattern);
+    for (const listed of failures) {
+      if (counts.get(listed.pattern) === 1) listed.pattern = listed.pattern.replace(rest, "$1 …");
+    }
   }
   /** @type {Map<string, string | null>} */
   const onlyReason = new Map();

@@ -75,6 +75,8 @@ export async function matrixView() {
   const rows = lines.flatMap((line) => line.rows);
   const hasQuestion = (/** @type {Row} */ row) => hasGlimpse(row, QUESTION);
   const { names, shared } = shortNames(experiments.map((each) => each.title));
+  const suspects = lines.some((line) => line.suspicion) ? [SUSPECT] : [];
+  const isPhone = matchMedia("(max-width: 640px)").matches;
   /** @type {Column<(typeof lines)[0]>[]} */
   const columns = [
     {
@@ -85,10 +87,11 @@ export async function matrixView() {
       cell: ({ id, rows }) => evalCell("th", group, id, undefined, rows[0]?.source.key),
     },
     ...(lines.some((line) => line.graded) ? [PASSED] : []),
-    ...(lines.some((line) => line.suspicion) ? [SUSPECT] : []),
+    ...(isPhone ? [] : suspects),
     ...experiments.map(({ key }, at) =>
       marksColumn(key, names[at] ?? key, (/** @type {(typeof lines)[0]} */ line) => line.cells[at] ?? []),
     ),
+    ...(isPhone ? suspects : []),
     {
       name: rows.some(hasQuestion) ? "Question" : "",
       cell: (line) => withGlimpse(el("td", "faint"), line.rows.find(hasQuestion), QUESTION),

@@ -4,14 +4,15 @@ import { el } from "../base/dom.js";
 
 /** @import { Attributes } from "../base/dom.js" */
 
-const KEPT_AT_THE_END = 10;
+/** The last words that fit in 12 characters, or else the last 10. */
+const ENDS = [/(?<=[-_/:. ])[ -~]{4,12}$/, /[ -~]{1,10}$/];
 const ALWAYS_FITS = 16;
 
 /** @param {string} name */
 export function longName(name) {
   if (name.length <= ALWAYS_FITS) return name;
   // Parts of a name in a joined or right-to-left script would not read as the whole does.
-  const end = new RegExp(`[ -~]{1,${KEPT_AT_THE_END}}$`).exec(name)?.[0];
+  const end = ENDS.map((pattern) => pattern.exec(name)?.[0]).find(Boolean);
   if (!end || /[\u0590-\u08ff]/.test(name)) return name;
   return el("span", "long-name", el("span", {}, name.slice(0, -end.length)), el("span", {}, end));
 }

@@ -113,7 +113,7 @@ def test_maths_is_typeset_found_and_searched_from_disk(driver, tmp_path):
         see(driver, "mark.current math", "938.272" if term[0] == "9" else "14")
         assert driver.execute_script(f"return ({IS_IN_SIGHT})(document.querySelector('mark.current'))")
     enter(driver, "#search input", "the proton")
-    click(driver, ".hit a", "message")
+    click(driver, ".hit a", "answer 1")
     see(driver, "mark.current", "the proton")
 
 
