@@ -30,8 +30,12 @@ _NO_MATHS = re.compile(
     r"""["`@;?~]|^\s*[)\]}|,/*^_=.:]|[-+*/(\[{,:=^_]\s*$|\.[*+]|(?<![A-Za-z])(?!sin|cos|tan|log|mod|max|min|gcd|lim)[a-z]{3,}"""
     r"|[A-Z]{5,}|\d[kKMB]? +[A-Za-z]{2}|^\s*\{[^{}]*\}\s*$"
 )
-# A subscript may be a word, and an isotope's number stands before its letter.
-_SCRIPT = re.compile(r"[_^]\{[\w ,.+()/-]{1,24}\}|^\s*\^\d{1,3}(?=[A-Z])")
+# What is maths though it looks like none: a word or a sign as a script, a script without a base, as of an isotope or
+# in a chemical formula, a sum that goes on, a unit tied to its number, and a modulus.
+_SURE_SIGNS = re.compile(
+    r"[_^]\{[\w ,.+*()/-]{1,24}\}|(?<=[A-Za-z])[_^][*+-]|^\s*\^\d{1,3}(?=[A-Z])|^_\d$|^= (?=\d)|(?<=\d)~(?=[A-Za-z])"
+    r"|^\|(?=\w[^|]*[|>])"
+)
 _STYLE = re.compile(r' style="(?:[^"]*text-align: ?(\w+))?[^"]*"')
 
 
@@ -87,7 +91,7 @@ def _is_maths(source: str, delimiter: str) -> bool:
         return delimiter != "inline" or not re.search(
             r"[a-z]{3,} +[a-z]{3,}", _COMMAND.sub("\\\\", _TEXT.sub("", source))
         )
-    if _NO_MATHS.search(_SCRIPT.sub("·", re.sub(r"\\[;,:!$%]", " ", source))):
+    if _NO_MATHS.search(_SURE_SIGNS.sub("·", re.sub(r"\\[;,:!$%]", " ", source))):
         return False
     # Escaped brackets are common in patterns and in Markdown, as in \[1\] and \[a-z\].
     return delimiter != "brackets" or source[0].isspace() or "=" in source or "^" in source

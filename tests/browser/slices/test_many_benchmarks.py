@@ -66,7 +66,7 @@ def test_benchmarks_with_one_measure_share_a_table_and_a_scale(page, archive):
     page.goto(f"{archive[1]}/{LIST}#/?by=duration_ms")
     expect(page.locator(".sliced table")).to_have_count(1)
     expect(page.locator(".sliced .first")).to_have_count(3)
-    sizes = page.locator(".sliced td:last-child").evaluate_all(
+    sizes = page.locator(".sliced td[data-value]:last-child").evaluate_all(
         "cells => cells.map(each => [Math.abs(each.dataset.value), +each.querySelector('.fill').getAttribute('width')])"
     )
     scales = [width / value for value, width in sizes if value > 1e-9]

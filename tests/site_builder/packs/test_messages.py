@@ -99,6 +99,7 @@ def test_no_text_loses_a_letter_or_a_digit_or_becomes_markup(text):
         (r"So $x^2 + 1$, or \(\frac{a}{b}\).", r"So ⟦x^2 + 1⟧, or ⟦\frac{a}{b}⟧."),
         ("$$\na * b = c\n$$", "⟦a * b = c⟧"),
         (r"$E_{total}$ of \(^{13}C\) and $^1H$", "⟦E_{total}⟧ of ⟦^{13}C⟧ and ⟦^1H⟧"),
+        (r"H\(_2\), $R_*$, $A^+$, $|C|^2$, $= 9 + 1$, $50~MeV$", "H⟦_2⟧, ⟦R_*⟧, ⟦A^+⟧, ⟦|C|^2⟧, ⟦= 9 + 1⟧, ⟦50~MeV⟧"),
         (r"\[ \boxed{14} \]", r"⟦\boxed{14}⟧"),
         (r"It costs $20 and $30, so $n = 50$.", "It costs $20 and $30, so ⟦n = 50⟧."),
         (r"In $ABC$, $\text{the area is } \$5$", r"In ⟦ABC⟧, ⟦\text{the area is } \$5⟧"),
