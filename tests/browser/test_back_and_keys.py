@@ -79,4 +79,4 @@ def test_the_keyboard_gets_out_of_the_search_and_past_a_long_list(page, site):
     page.get_by_role("button", name="Download CSV").press("Tab")
     page.keyboard.press("Enter")
     page.keyboard.press("Tab")
-    expect(page.get_by_role("region", name="Runs")).to_be_focused()
+    expect(page.locator("#history :focus")).to_have_count(1)

@@ -116,7 +116,7 @@ def test_a_history_shows_the_standing_and_the_regression_after_a_rerun_of_one_ev
     write_run("root", "g/e", verdicts(2, 10), started_at=day(3))
     page = site()
     runs = rows_of(page("experiments/g--e/index.html"), "Runs")[1:]
-    assert [row.split()[2] for row in runs] == ["17%", "92%", "92%"]
+    assert [re.search(r"\d+%", row)[0] for row in runs] == ["17%", "92%", "92%"]
     assert ["Compare with previous" in row for row in runs] == [True, True, False]
     assert all(part in page("index.html") for part in ("Worse", "92% → 17%", "9 broke", "base=previous&amp;new=g--e/"))
 
