@@ -102,9 +102,10 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
-def test_the_readme_leads_to_every_page():
-    linked = re.findall(r"\]\(docs/([\w-]+\.md)", (PROJECT / "README.md").read_text("utf-8"))
-    assert set(linked) == {page.name for page in (PROJECT / "docs").glob("*.md")}
+def test_the_readme_leads_to_the_index_and_that_to_every_page():
+    assert "](docs/README.md)" in (PROJECT / "README.md").read_text("utf-8")
+    linked = re.findall(r"\]\(([\w-]+\.md)", (PROJECT / "docs/README.md").read_text("utf-8"))
+    assert {"README.md", *linked} == {page.name for page in (PROJECT / "docs").glob("*.md")}
 
 
 @pytest.mark.parametrize("name", PACKAGES)

@@ -1,4 +1,4 @@
-"""The kit that every format is written with, built in or not. docs/writing-a-converter.md describes each name."""
+"""The kit that every format is written with, built in or not. docs/converter-api.md describes each name."""
 
 from converter.authoring.agent_files import (
     episode_events,

@@ -37,7 +37,7 @@ class UnknownFormatError(EvalpressError):
 
 @dataclass(frozen=True)
 class Format:
-    """A converter's module, as docs/writing-a-converter.md describes it."""
+    """A converter's module, as docs/converter-api.md describes it."""
 
     name: str
     summary: str

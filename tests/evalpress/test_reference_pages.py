@@ -36,6 +36,6 @@ def test_the_format_page_names_every_key_of_ours():
     assert not unnamed(keys, "format.md")
 
 
-def test_the_terminal_page_names_every_column_and_json_key(run):
+def test_the_output_page_names_every_column_and_json_key(run):
     comparison = json.loads(run("compare", "quiz/quokka-3", "--root", SAMPLE, "--json").stdout)
-    assert not unnamed([*vocabulary.COLUMNS, *comparison, *comparison["new"]], "terminal.md")
+    assert not unnamed([*vocabulary.COLUMNS, *comparison, *comparison["new"]], "output.md")

@@ -245,7 +245,7 @@ def test_a_file_that_cannot_be_read_gets_its_real_cause(run, tmp_path):
 
 @pytest.mark.parametrize("package", ["converter", "converter.authoring", "converter.traces", "converter.transcripts"])
 def test_every_public_name_exists_and_is_documented(package):
-    pages = ("converting", "writing-a-converter", "traces")
+    pages = ("python-api", "converter-api", "tracing-api")
     words = set(re.findall(r"\w+", "".join((EXAMPLES.parent / f"docs/{page}.md").read_text() for page in pages)))
     module = importlib.import_module(package)
     assert [name for name in module.__all__ if name not in words or not hasattr(module, name)] == []

@@ -179,5 +179,5 @@ def test_what_niceeval_wrote_passes_both(run, shared):
 
 
 def test_every_kind_of_finding_is_in_the_docs():
-    page = (PROJECT / "docs" / "looking-after-a-root.md").read_text()
+    page = (PROJECT / "docs" / "root-rules.md").read_text()
     assert [kind for kind in KINDS if f"`{kind}`" not in page] == []

@@ -103,5 +103,5 @@ def test_the_projects_own_workflow_passes_actionlint():
 
 
 def test_the_workflow_in_the_docs_passes_actionlint():
-    page = (PROJECT / "docs/publishing.md").read_text()
+    page = (PROJECT / "docs/publishing-rules.md").read_text()
     assert_passes_actionlint(page.split("```yaml\n")[1].split("```")[0])
