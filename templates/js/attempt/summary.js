@@ -3,7 +3,7 @@
 import { el, factList, lazyDetails } from "../base/dom.js";
 import { scoreText } from "../base/wording.js";
 import { assertionsOf, sourceIndexOf } from "../data/attempts.js";
-import { asText, oneLine } from "../data/values.js";
+import { asText, objectOf, oneLine } from "../data/values.js";
 import { urlState } from "../navigation/url_state.js";
 import { returnToTarget } from "../widgets/lazy_blocks.js";
 import { foldedProse, textBlock } from "../widgets/text_block.js";
@@ -30,17 +30,32 @@ function decidingAssertion(attempt) {
   return failed.find((assertion) => assertion.severity === "gate") ?? failed[0];
 }
 
+/** Where there is no verdict, a judge's words on its score stand in for the reason. @param {Attempt} attempt @returns {Json} */
+function explainedScore(attempt) {
+  const named = Object.entries(objectOf(attempt.extras.scores)).map(([name, score]) => ({ ...objectOf(score), name }));
+  const measured = assertionsOf(attempt).map(({ name, score, detail }) => ({ name, value: score, detail }));
+  return [...named, ...measured].find((/** @type {Json} */ score) => score.detail);
+}
+
 /** @param {Attempt} attempt */
 function reasonBox(attempt) {
   const { record, graderOutcome: outcome } = attempt;
   const deciding = decidingAssertion(attempt);
+  const judged = outcome === "ungraded" ? explainedScore(attempt) : undefined;
   const texts = [
     deciding?.detail,
     record.error,
-    record.skipReason ?? (outcome === "ungraded" && "It ran, but has nothing to pass or fail."),
+    judged?.detail ?? record.skipReason ?? (outcome === "ungraded" && "It ran, but has nothing to pass or fail."),
   ];
   const parts = [
     deciding && el("div", {}, "Assertion failed: ", el("b", {}, oneLine(deciding.name, 400))),
+    judged &&
+      el(
+        "div",
+        {},
+        `${oneLine(judged.name)}: `,
+        el("b", {}, typeof judged.value === "number" ? scoreText(judged.value) : oneLine(judged.value)),
+      ),
     ...texts.map((text) => text && textBlock(text, { lines: 8, keeps: FAILING_TEST })),
     deciding && !texts.some(Boolean) && el("div", {}, "The harness gives no reason."),
     comparedBy(deciding) ?? (outcome === "failed" && comparedCase(attempt)),

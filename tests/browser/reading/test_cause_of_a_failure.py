@@ -63,6 +63,11 @@ def test_a_reply_far_down_the_page_stands_under_the_target(page, show):
     expect(page.locator(".case")).to_contain_text("So it is D.")
 
 
+def test_without_a_verdict_the_box_has_the_judges_words(page, show):
+    show(verdict="ungraded", scores={"rating": {"value": 2, "detail": "It misreads the question."}})
+    expect(page.locator(".reason")).to_have_text("rating: 2It misreads the question.")
+
+
 def test_tools_are_listed_by_their_own_names(page, show):
     events = [*call("get_order", "{}", "a"), *call("cancel", "no", "b"), *call("cancel", "ok", "c")]
     events[3]["status"] = "failed"
