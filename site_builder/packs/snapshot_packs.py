@@ -25,7 +25,7 @@ from site_builder.packs.pack_store import PackSeries, PackStore
 from site_builder.packs.prose.case import case_of
 from site_builder.packs.row_packs import Listed, ListPack, add_list_packs, listed_of, natural_key
 
-_PACK_JSON_SIZE = 120_000
+_PACK_JSON_SIZE = 100_000
 _MAX_LINKED_TRIES = 50
 _ALL_KINDS = tuple(ARTIFACT_KINDS.values())
 _UNPUBLISHED_FIELDS = frozenset({*_ALL_KINDS, "artifactBase", "rawTranscript"})

@@ -1,12 +1,12 @@
-// Starts a page. Its script holds what a link to an attempt needs; the rest is loaded by `import()` when it is used.
+// Starts a page. Its script holds what every page needs; the rest is loaded by `import()` when it is used.
 
 import { handOver, tidyAddress } from "./base/script_loader.js";
 import { currentShell, leaveShellAddress } from "./base/site.js";
 import { arrive, keepPlaces } from "./navigation/place.js";
-import { namesView } from "./navigation/route.js";
+import { currentRoute, namesView } from "./navigation/route.js";
 import { watchTypingAhead } from "./navigation/typed_ahead.js";
 import { wirePagePanels } from "./page/page_panels.js";
-import { showRoute } from "./page/router.js";
+import { loadAttemptView, showRoute } from "./page/router.js";
 import { submitSearch } from "./page/search_box.js";
 import { runShortcut } from "./page/shortcuts.js";
 import { restoreTheme, switchTheme } from "./page/theme.js";
@@ -38,4 +38,8 @@ if (!currentShell()) leaveShellAddress();
 if (currentShell()) {
   handOver(true);
   start();
-} else addEventListener("DOMContentLoaded", start);
+} else {
+  // While the page and its styles are still on their way. The router says so if it fails.
+  if (currentRoute().parts[0] === "attempt") loadAttemptView().catch(() => {});
+  addEventListener("DOMContentLoaded", start);
+}

@@ -5,18 +5,19 @@ import { currentShell, SITE_ROOT, siteLink } from "../base/site.js";
 import { currentRoute } from "../navigation/route.js";
 import { holdKeysUntil } from "../navigation/typed_ahead.js";
 import { urlState } from "../navigation/url_state.js";
-import { attemptView } from "../views/attempt.js";
 import { loadFailure, messageView, missingView } from "../widgets/messages.js";
 import { updatePagePanels } from "./page_panels.js";
 
 /** @import { View } from "../base/types.js" */
+
+export const loadAttemptView = () => import("../views/attempt.js");
 
 /**
  * Each view, and the parameters whose change makes it another view.
  * @type {Map<string, {make: (parts: string[]) => Promise<View>, params: string[]}>}
  */
 const VIEWS = new Map([
-  ["attempt", { make: attemptView, params: ["pick", "list"] }],
+  ["attempt", { make: async (parts) => (await loadAttemptView()).attemptView(parts), params: ["pick", "list"] }],
   [
     "side",
     {
