@@ -162,8 +162,16 @@ class ResultPages:
         headlines = [
             (name, metric_json(found)) for name in benchmarks if (found := self._model.headline(name, measures))
         ]
-        sources = [run.list_source for run in runs]
-        return {"list": {"key": key, "sources": sources, "group": experiment.group, "headlines": headlines}}
+        sources, target = [run.list_source for run in runs], _target(experiment, runs[0] if "/" in key else None)
+        return {
+            "list": {
+                "key": key,
+                "target": target,
+                "sources": sources,
+                "group": experiment.group,
+                "headlines": headlines,
+            }
+        }
 
     def _measured(self, experiment: PageExperiment) -> ShownMeasures:
         measures = self._leaderboards.selection.experiments[experiment.id].measures
@@ -182,7 +190,7 @@ class ResultPages:
             },
             "paths": list(dict.fromkeys(filter(None, (each.source_path for each in runs)))),
             "snapshot": run,
-            "target": shlex.quote(experiment.id + ("" if shown is experiment else f"@{format_time(run.start)}")),
+            "target": shlex.quote(_target(experiment, None if shown is experiment else run)),
             "step": step_text(self._leaderboards.contenders[experiment.id].step),
             "benchmarks": measured.benchmarks,
             "headlines": measured.headlines,
@@ -209,6 +217,11 @@ class ResultPages:
             for point in self._model.history(experiment.id, metric)
         }
         return History(metric, self._leaderboards.title_of(metric.benchmark), standings)
+
+
+def _target(experiment: PageExperiment, run: PageRun | None) -> str:
+    """As the commands name it."""
+    return f"{experiment.id}@{format_time(run.start)}" if run else experiment.id
 
 
 def _short_interval(figure: Figure) -> tuple[float, float] | tuple[None, None]:

@@ -10,6 +10,7 @@ import { reviewNote } from "../facets/reviews.js";
 import { LIST_PARAMS } from "../navigation/links.js";
 import { urlState } from "../navigation/url_state.js";
 import { OUTCOMES } from "../statistics/tries.js";
+import { blockButton, option, sliceOptions } from "../widgets/block_button.js";
 import { searchControl } from "../widgets/controls.js";
 import { verdictLabel } from "../widgets/verdicts.js";
 import { attemptColumns, FAILURES_FIRST } from "./attempt_columns.js";
@@ -23,8 +24,8 @@ import { reasonList } from "./reason_list.js";
 /** @import { Slicing } from "../facets/facet_bar.js" */
 /** @import { Listed } from "./list_filters.js" */
 
-/** @param {{key: string, sources: ListSource[], group: string, headlines: [string, Metric][]}} data @returns {Promise<Panel>} */
-export async function attemptList({ key, sources, group, headlines }) {
+/** @param {{key: string, target: string, sources: ListSource[], group: string, headlines: [string, Metric][]}} data @returns {Promise<Panel>} */
+export async function attemptList({ key, target, sources, group, headlines }) {
   const evals = await loadEvals(sources);
   const list = prepareList(evals);
   const table = lazyTable("Attempts", attemptColumns(list, key));
@@ -42,6 +43,7 @@ export async function attemptList({ key, sources, group, headlines }) {
     reasonInForce,
     count,
     csv,
+    blockButton(() => ["show", target, ...option("--eval", urlState.get("folder")), ...sliceOptions()]),
   );
   const hasChanged = urlState.watcher(LIST_PARAMS);
   const hasSliceChanged = urlState.watcher(["where", "by", "folder"]);

@@ -41,6 +41,9 @@ export async function attemptView(parts) {
     pageData().hasSharePages &&
       copyButton("Copy share link", shareLink, { title: "A link that shows a preview in chat" }),
     copyButton("Copy as a prompt", async () => (await import("../attempt/prompt.js")).promptOf(attempt)),
+    copyButton("Copy as a block", () => `\`\`\`evalpress\nshow ${attempt.record.locator}\n\`\`\`\n`, {
+      title: "For a report",
+    }),
   );
   const [title, said] = [el("h1"), el("div")];
   const summary = attemptSummary(attempt, urlState);

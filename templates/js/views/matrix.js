@@ -21,6 +21,7 @@ import { routeLink } from "../navigation/route.js";
 import { navigate, urlState } from "../navigation/url_state.js";
 import { byHardness, evalLines } from "../statistics/difficulty.js";
 import { OUTCOMES } from "../statistics/tries.js";
+import { blockButton, option, sliceOptions } from "../widgets/block_button.js";
 import { checkControl, searchControl, wordMatcher } from "../widgets/controls.js";
 import { missingPart, missingView } from "../widgets/messages.js";
 import { MARKS } from "../widgets/verdicts.js";
@@ -138,6 +139,13 @@ export async function matrixView() {
     controls.map((control) => control.node),
     count,
     csvButton(() => table.shown().flatMap((line) => line.rows)),
+    blockButton(() => [
+      urlState.get("by") ? "show" : "evals",
+      (table.shown()[0] ?? lines[0])?.benchmark ?? group,
+      ...option("--eval", urlState.get("folder")),
+      ...(urlState.get("by") ? [] : option("--only", urlState.get("only"))),
+      ...sliceOptions(),
+    ]),
   );
   const scores = [...new Set(lines.flatMap(({ metric }) => (metric && !isRate(metric.name) ? [metric.label] : [])))];
   const notes = [

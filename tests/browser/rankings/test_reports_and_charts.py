@@ -152,11 +152,14 @@ def test_every_block_that_the_site_offers_builds(run, report, page, tmp_path):
         f"experiments/{heron.name}/{run_page}.html": 2,
         f"index.html#/compare?base={heron.name}/{run_page}&new={better.name}&where=meta.level=easy": 1,
         "index.html#/slices?benchmark=quiz&by=meta.level": 1,
+        "index.html#/matrix?group=quiz&only=failed": 1,
+        f"experiments/{better.name}/index.html#/?folder=b&by=meta.level": 3,
+        f"index.html#/attempt/{next(open_results(tmp_path / 'eval-results').attempts()).locator}": 1,
     }
     for place, fewest in places.items():
         page.goto("about:blank")
         page.goto(address(tmp_path, place), wait_until="networkidle")
-        buttons = page.locator(".as-block:visible")
+        buttons = page.locator('button[title="For a report"]:visible')
         assert buttons.count() >= fewest, place
         for button in buttons.all():
             button.click()
