@@ -17,7 +17,13 @@ export const loadAttemptView = () => import("../views/attempt.js");
  * @type {Map<string, {make: (parts: string[]) => Promise<View>, params: string[]}>}
  */
 const VIEWS = new Map([
-  ["attempt", { make: async (parts) => (await loadAttemptView()).attemptView(parts), params: ["pick", "list"] }],
+  [
+    "attempt",
+    {
+      make: async (/** @type {string[]} */ parts) => (await loadAttemptView()).attemptView(parts),
+      params: ["pick", "list"],
+    },
+  ],
   [
     "side",
     {
