@@ -254,11 +254,12 @@ class Source:
         except parsers.ParseError as error:
             raise self.error(str(error), error.line) from error
         except UnicodeDecodeError as error:
+            with io.TextIOWrapper(self.open(), self._codec(detected), "replace") as file:
+                line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), None)
             if _is_cut_character(error):
-                raise self.error("it is cut off within a character. Get the whole file again.") from error
-            near = error.object[max(0, error.start - 40) : error.end].decode(error.encoding, "replace")
-            cause = f"not all of it is {self._codec(detected)} text, as at {near!r}"
-            raise self.error(f"{cause}. Save it in one encoding, or name that with --encoding.") from error
+                raise self.error("it is cut off within a character. Get the whole file again.", line) from error
+            cause = f"this is not {self._codec(detected)} text"
+            raise self.error(f"{cause}. Save the file in one encoding, or name that with --encoding.", line) from error
 
     def text(self) -> str:
         self._check_size()

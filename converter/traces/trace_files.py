@@ -25,7 +25,8 @@ def read_trace(file: Readable, rules: Rules = "generic") -> Trace:
     """From a path, a converter's `Source` or bytes, gzipped or not. The format is recognised by content."""
     with as_source(file) as source:
         records = Records(source)
-        batches = _protobuf_batches(source) or _json_batches(records)
+        is_text = "\ufffd" not in source.head[:4]
+        batches = _protobuf_batches(source) or (_json_batches(records) if is_text else [])
         if not batches:
             cause = "this is not a trace in OTLP protobuf, OTLP/JSON or a spool file."
             raise records.first_fault() or NotATraceError(f"{source.label}: {cause}")

@@ -76,7 +76,7 @@ def test_the_keyboard_gets_out_of_the_search_and_past_a_long_list(page, site):
     page.keyboard.press("/")
     page.keyboard.press("Escape")
     expect(page.locator("input:focus")).to_have_count(0)
-    page.get_by_role("button", name="Download CSV").press("Tab")
+    page.locator("#attempt-list").get_by_role("button", name="Copy as a block").press("Tab")
     page.keyboard.press("Enter")
     page.keyboard.press("Tab")
     expect(page.locator("#history :focus")).to_have_count(1)

@@ -80,16 +80,16 @@ def test_modules_keep_their_scopes_and_run_once_whichever_script_brings_them(pag
     assert sorted(url.rpartition("/")[2] for url in page.requested[2:]) == sorted(later)
 
 
-def test_a_link_loads_one_script_without_the_other_views(page, sample_site, samples, address_of):
+def test_a_link_loads_its_own_view_and_no_other(page, sample_site, samples, address_of):
     attempt = next(each for each in samples.attempts() if each.events())
     page.goto(f"{address_of(sample_site)}#/attempt/{attempt.locator}")
     expect(page.locator(".event").first).to_be_visible()
-    [first] = modules_loaded(page, sample_site)
-    assert [name for name in first if name.startswith(("views/", "lists/", "compare/"))] == ["views/attempt.js"]
-    assert "artifacts/trace.js" not in first
+    first, own = modules_loaded(page, sample_site)
+    assert [name for name in first + own if name.startswith(("views/", "lists/", "compare/"))] == ["views/attempt.js"]
+    assert "artifacts/trace.js" not in first + own and "views/attempt.js" in own
     page.evaluate("location.hash = '#/matrix'")
     expect(page.get_by_role("heading", name="Evals by experiment")).to_be_visible()
-    matrix = [name for script in modules_loaded(page, sample_site)[1:] for name in script]
+    matrix = [name for script in modules_loaded(page, sample_site)[2:] for name in script]
     assert "views/matrix.js" in matrix
     assert set(first).isdisjoint(matrix)
 

@@ -31,7 +31,7 @@ const CHANGE_NAMES = {
   added: "New",
   missing: "Missing",
   not_graded: "Not graded in both",
-  other: "Other changes",
+  other: "Same rate, other scores or tries",
 };
 
 /** @param {Pair} pair @param {Map<string, Row[]>} history @returns {Panel} */

@@ -55,7 +55,7 @@ def test_a_link_opens_with_the_password_and_not_without(run, page, address_of, a
     expect(page.get_by_role("alert")).to_have_text("That password is wrong.")
     unlock(page, "cafe\u0301 otter lantern ")
     look_around(page, attempt)
-    page.get_by_role("button", name="Lock").click()
+    page.get_by_role("button", name="Lock", exact=True).click()
     expect(page.get_by_label("Password", exact=True)).to_be_focused()
 
 
@@ -82,7 +82,7 @@ def test_lock_closes_every_tab(run, page, address_of, tmp_path, on_device):
         unlock(tab)
         expect(tab.locator("#page")).to_contain_text("bot")
     away.goto("about:blank")
-    page.get_by_role("button", name="Lock").click()
+    page.get_by_role("button", name="Lock", exact=True).click()
     expect(other.locator("#unlock")).to_be_visible()
     away.go_back()
     expect(away.locator("#unlock")).to_be_visible()

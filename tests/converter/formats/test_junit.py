@@ -185,7 +185,7 @@ def test_garbled_report_gets_a_located_error_or_converts(name, where, noise):
         file.write_bytes(data[:at] + noise + data[at + 3 :])
         if errors := convert(file, root, format="junit").errors:
             assert errors[0].startswith(f"{file}, line ")
-            assert "XML" in errors[0] or "starts with" in errors[0]
+            assert any(cause in errors[0] for cause in ("XML", "starts with", "one encoding", "cut off"))
             assert not root.exists()
         else:
             assert open_results(root).snapshots[0].rows

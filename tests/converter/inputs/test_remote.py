@@ -111,7 +111,10 @@ def exports():
         server.shutdown()
 
 
-def test_addresses_that_differ_in_their_query_are_two_inputs_and_leave_no_secret_in_the_cache(exports, run):
+def test_addresses_that_differ_in_their_query_are_two_inputs_and_leave_no_secret_in_the_cache(
+    exports, run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("EVALPRESS_CACHE_DIR", str(tmp_path / "own-cache"))
     urls = [f"http://me:swordfish@{exports}/export.csv?model={model}&sig=sig7Qx9zz" for model in ("alpha", "gamma")]
     for root, inputs in {"named": urls, "again": urls, "linked": [f"http://{exports}/"]}.items():
         run("convert", *inputs, "-o", root)

@@ -226,5 +226,5 @@ def test_the_encoding_may_show_late_and_a_mixed_file_is_refused(tmp_path):
     (file := tmp_path / "late.jsonl").write_bytes(plain + accented.encode("cp1252"))
     assert list(Source(file).json_lines())[-1][1]["id"] == "café"
     file.write_bytes(accented.encode() + plain + accented.encode("cp1252"))
-    with pytest.raises(InputError, match=r"not all of it is utf-8 text, as at .*caf"):
+    with pytest.raises(InputError, match=r"line 5002: this is not utf-8 text"):
         list(Source(file).json_lines())

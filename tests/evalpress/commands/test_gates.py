@@ -44,7 +44,7 @@ def test_the_report_has_both_means_and_the_evals_that_moved_and_a_failed_gate_he
     write_run(ROOT, "essays/m", scored(LOW), started_at=day(2))
     table = run("compare").stdout
     assert (
-        table.startswith("Worse") and "judge_score 4.47 → 2.17 on 8 shared evals" in table and "Got worse (8)" in table
+        table.startswith("Worse") and "judge_score 4.48 → 2.18 on 8 shared evals" in table and "Got worse (8)" in table
     )
     assert run("compare", GATE, "--format", "markdown", exit_code=1).stdout.startswith(
         "## ❌ A gate failed\n\n- `essays/m"

@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -211,7 +212,9 @@ def test_a_build_changes_its_lock_only_on_purpose(run, monkeypatch, tmp_path, ta
 @pytest.mark.parametrize("command", [("build",), ("build", "--single-file"), ("publish",)])
 def test_no_plain_copy_stays_in_the_cache(run, remote, checkout, monkeypatch, tmp_path, command):
     def cached():
-        return b"".join(file.read_bytes() for file in cache_folder().rglob("*") if file.is_file())
+        """Apart from the index, which is of the root that lies plain on the same disk, and of no site."""
+        files = (file for file in cache_folder().rglob("*") if file.is_file() and file.parent.name != "index")
+        return b"".join(map(Path.read_bytes, files))
 
     monkeypatch.setenv("EVALPRESS_CACHE_DIR", str(tmp_path / "own-cache"))
     plant(checkout)

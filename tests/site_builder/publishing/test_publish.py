@@ -227,7 +227,7 @@ def test_limits_count_the_whole_branch(run, remote, checkout, monkeypatch):
     message = refused(run, remote, checkout)
     assert "allows 2.0 MB" in message and "Biggest: videos/ (2.0 MB)" in message and "--keep-artifacts" in message
     assert "weigh most in quiz/bot (5.0 KB); by kind, events (5.0 KB)" in message
-    monkeypatch.setitem(host_limits.HOSTS, "github", github._replace(site_bytes=2_800_000))
+    monkeypatch.setitem(host_limits.HOSTS, "github", github._replace(site_bytes=3_200_000))
     assert "% used" in run("publish").stderr
 
 

@@ -104,10 +104,10 @@ def plant(root, from_environment):
         "fingerprint": key(), "phases": [{"name": key(), "durationMs": 1}], "unknownField": data(),
         "assertions": [
             {"name": key(), "severity": "gate", "score": 0, "passed": False, "detail": key(), "evidence": key(),
-             "group": key(), "loc": loc},
+             "group": key(), "loc": loc, "evalpress": {"compared": {"expected": data(), "actual": key()}}},
         ],
         "evalpress": {"input": key(), "target": key(), "answer": key(), "metadata": data(), "scores": {key(): 2},
-                      "sourceKey": key()},
+                      "sourceKey": key(), "opponent": key()},
     }  # fmt: skip
     events = [
         {"type": "message", "role": "user", "text": f"**{key()}** {from_environment}", "loc": loc},
