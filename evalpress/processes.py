@@ -6,14 +6,21 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from evalpress.errors import EvalpressError
 
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _RARE_COLLECTIONS = 50_000, 1000, 1000
+_MOST_FORKS = 16
+_BATCHES_OF_A_FORK = 16
+_inherited: list[Callable[[int], Any]] = []
+"""Where a forked worker finds its work."""
 
 
 def usable_cores() -> int:
@@ -36,6 +43,29 @@ def process_pool(workers: int, when_broken: str) -> Iterator[ProcessPoolExecutor
         raise EvalpressError(when_broken) from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def forks_for(count: int) -> int:
+    """How many processes would share that many items in `forked_map`. With 1, none is started."""
+    return min(usable_cores(), count, _MOST_FORKS) if count and can_fork() else 1
+
+
+def forked_map(job: Callable[[_Item], _Result], items: Sequence[_Item], when_broken: str) -> Iterator[_Result]:
+    """As `map`, on every core where processes can be forked. Only the results are pickled, and all else is lost."""
+    if (workers := forks_for(len(items))) == 1:
+        yield from map(job, items)
+        return
+    _inherited.append(lambda place: job(items[place]))
+    try:
+        with process_pool(workers, when_broken) as pool:
+            size = 1 + len(items) // (workers * _BATCHES_OF_A_FORK)
+            yield from pool.map(_do_inherited, range(len(items)), chunksize=size)
+    finally:
+        _inherited.pop()
+
+
+def _do_inherited(place: int) -> Any:
+    return _inherited[-1](place)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 Mapper = Callable[..., Iterator[Any]]
 """Like `map`, perhaps in other processes."""
+WORKER_ENDED = "A build process was ended, perhaps for lack of memory. Build again."
 WHOLE_SITE = "build"
 """The cache's key for what belongs to no snapshot."""
 

@@ -18,10 +18,9 @@ from converter.inputs.input_error import InputError
 from converter.pipeline.kept_runs import ConvertedBatch, KeptRuns, Question
 from converter.pipeline.stored_runs import Mark
 from converter.search.arrivals import Arrival
-from evalpress.processes import can_fork, process_pool, usable_cores
+from evalpress.processes import forked_map, forks_for
 
 Members = tuple[Arrival, ...]
-_TASKS_FOR_EACH_WORKER = 16
 _WHEN_BROKEN = "A converting process was ended, perhaps for lack of memory. Allow the command more."
 
 
@@ -90,33 +89,17 @@ class Batcher:
         return all(self._worker.answer(members[asker], question) == was for asker, question, was in batch.answers)
 
     def _side_by_side(self, groups: Sequence[Members]) -> Iterator[tuple[ConvertedBatch, Path]]:
-        def convert(position: int, *, is_watched: bool = False) -> tuple[ConvertedBatch, Path]:
+        is_watched, may_bundle = forks_for(len(groups)) == 1, self._kept.may_bundle
+
+        def convert(members: Members) -> tuple[ConvertedBatch, Path]:
             root = Path(tempfile.mkdtemp(dir=self._kept.workspace))
-            members, may_bundle = groups[position], self._kept.may_bundle
             return self._worker.convert_apart(members, root, is_watched=is_watched, may_bundle=may_bundle), root
 
-        workers = min(usable_cores(), len(groups))
-        if workers < 2 or not can_fork():
-            yield from (convert(position, is_watched=True) for position in range(len(groups)))
-            return
-        _inherited.append(convert)
-        try:
-            with process_pool(workers, _WHEN_BROKEN) as pool:
-                size = 1 + len(groups) // (workers * _TASKS_FOR_EACH_WORKER)
-                for batch, root in pool.map(_convert_inherited, range(len(groups)), chunksize=size):
-                    placed = (each for _, runs in batch.converted for each in runs)
-                    self._worker.count(sum(sum((each.outcomes or {}).values()) for each in placed))
-                    yield batch, root
-        finally:
-            _inherited.pop()
-
-
-_inherited: list[Callable[[int], tuple[ConvertedBatch, Path]]] = []
-"""A forked worker finds its work here, since converters cannot be pickled."""
-
-
-def _convert_inherited(position: int) -> tuple[ConvertedBatch, Path]:
-    return _inherited[-1](position)
+        for batch, root in forked_map(convert, groups, _WHEN_BROKEN):
+            if not is_watched:
+                placed = (each for _, runs in batch.converted for each in runs)
+                self._worker.count(sum(sum((each.outcomes or {}).values()) for each in placed))
+            yield batch, root
 
 
 def _key_of(arrival: Arrival) -> str | None:

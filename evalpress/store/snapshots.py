@@ -115,7 +115,7 @@ class Snapshot(SnapshotHeader):
             return known, None
         began, listing = time.time_ns(), self.list_files()
         stamp = stamp_of(self.path, names := sorted([*listing.folders, *listing.files]))
-        if is_indexed and not listing.skipped:
+        if is_indexed and len(names) >= _FEWEST_WORTH_INDEXING and not listing.skipped:
             self._index.remember({"fingerprint": stamp.digest}, names, began, stamp)
         return stamp.digest, listing
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evalpress.processes import process_pool, usable_cores
 from evalpress.store.bundles import size_of_bundle
-from site_builder.interfaces import Mapper
+from site_builder.interfaces import WORKER_ENDED, Mapper
 
 _FOLDERS_WORTH_A_POOL = 400
 _BUNDLED_BYTES_WORTH_A_POOL = 1_000_000
@@ -24,7 +24,7 @@ def worker_map(folders: list[Path]) -> Iterator[Mapper]:
     if workers < 2 or not _is_large(folders):
         yield map
         return
-    with process_pool(workers, "A build process was ended, perhaps for lack of memory. Build again.") as pool:
+    with process_pool(workers, WORKER_ENDED) as pool:
         # Small runs travel in batches, each of which unpickles the masker once.
         yield partial(pool.map, chunksize=len(folders) // (workers * _BATCHES_OF_A_WORKER) or 1)
 

@@ -3,14 +3,19 @@
 import base64
 import gzip
 import hashlib
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import deflate
 
 from evalpress import jsonio
 from evalpress.browser_json import json_array
-from site_builder.interfaces import SiteFiles
+from evalpress.processes import forked_map
+from site_builder.interfaces import WORKER_ENDED, SiteFiles
 
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_JOBS_WORTH_FORKING = 64
 _OPENING, _CLOSING = b'evalpressPack("', b'")\n'
 # Within 5% of the best ratio at several times its speed. libdeflate gives the same bytes on every processor.
 _QUICK_LEVEL = 3
@@ -57,6 +62,19 @@ class PackStore:
         if is_there := self._site.has(pack_file(name)):
             self.files.add(pack_file(name))
         return is_there
+
+    def share(self, job: Callable[[_Item, "PackStore"], _Result], items: Sequence[_Item]) -> list[_Result]:
+        """Does a job that adds packs for each item, and many of them on every core. It may change nothing else."""
+        if len(items) < _JOBS_WORTH_FORKING:
+            return [job(item, self) for item in items]
+
+        def with_own_store(item: _Item) -> tuple[_Result, set[str]]:
+            store = PackStore(self._site, self._level)
+            return job(item, store), store.files
+
+        done = list(forked_map(with_own_store, items, WORKER_ENDED))
+        self.files.update(*(files for _, files in done))
+        return [result for result, _ in done]
 
 
 class PackSeries:

@@ -1,7 +1,7 @@
 """Spares the rendering of pages, and of a long table's rows, whose inputs are as they were in the last build."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -16,7 +16,7 @@ KeptRow = Callable[..., Markup]
 AddPack = Callable[[bytes], str]
 
 
-class _Kept(NamedTuple):
+class KeptPage(NamedTuple):
     seal: bytes
     """Covers the page's inputs and its bytes, so an edited page, or a killed build's, is rendered again."""
     rows: dict[str, str]
@@ -26,25 +26,16 @@ class _Kept(NamedTuple):
 
 
 class UnchangedPages:
-    def __init__(
-        self, folder: SiteFiles, store: PackStore, cache: Cache, version: str | None, run_versions: Mapping[str, str]
-    ) -> None:
+    def __init__(self, folder: SiteFiles, cache: Cache, version: str | None, run_versions: Mapping[str, str]) -> None:
         """`version` is that of the templates. Without one, nothing is kept."""
-        self._store, self._run_versions = store, run_versions
-        self._folder, self._cache, self._version = folder, cache, version
+        self._folder, self._cache, self._version, self._run_versions = folder, cache, version, run_versions
         last_version, pages = cache.load(WHOLE_SITE, _PART) or (None, {})
-        self._before = {name: _Kept(*each) for name, each in pages.items() if version and version == last_version}
-        self._now: dict[str, _Kept] = {}
+        self._before = {name: KeptPage(*each) for name, each in pages.items() if version and version == last_version}
 
-    @property
-    def files(self) -> Iterable[str]:
-        return self._now.keys()
-
-    def add(self, name: str, inputs: str, render: Callable[[KeptRow, AddPack], bytes]) -> None:
+    def add(self, name: str, inputs: str, render: Callable[[KeptRow, AddPack], bytes], store: PackStore) -> KeptPage:
         before, rows = self._before.get(name), {}
-        if before and self._is_as_kept(name, inputs, before):
-            self._now[name] = before
-            return
+        if before and self._is_as_kept(name, inputs, before) and all(map(store.reuse, before.packs)):
+            return before
 
         def kept_row(run_key: str, *shown: object, caller: Callable[[], str]) -> Markup:
             key = digest(self._run_versions[run_key], shown)
@@ -52,20 +43,19 @@ class UnchangedPages:
             return Markup(rows[key])
 
         def add_pack(json: bytes) -> str:
-            packs.append(self._store.add(json))
+            packs.append(store.add(json))
             return packs[-1]
 
         packs: list[str] = []
-        content = render(kept_row, add_pack)
-        self._now[self._folder.add(name, content)] = _Kept(_seal(inputs, content), rows, packs)
+        self._folder.add(name, content := render(kept_row, add_pack))
+        return KeptPage(_seal(inputs, content), rows, packs)
 
-    def _is_as_kept(self, name: str, inputs: str, kept: _Kept) -> bool:
-        is_same = self._folder.has(name) and kept.seal == _seal(inputs, self._folder.read(name))
-        return is_same and all(map(self._store.reuse, kept.packs))
+    def _is_as_kept(self, name: str, inputs: str, kept: KeptPage) -> bool:
+        return self._folder.has(name) and kept.seal == _seal(inputs, self._folder.read(name))
 
-    def save(self) -> None:
+    def save(self, pages: Mapping[str, KeptPage]) -> None:
         """As plain tuples, which other code can load before it sees the version."""
-        self._cache.save(WHOLE_SITE, _PART, (self._version, {name: tuple(each) for name, each in self._now.items()}))
+        self._cache.save(WHOLE_SITE, _PART, (self._version, {name: tuple(each) for name, each in pages.items()}))
 
 
 def _seal(inputs: str, content: bytes) -> bytes:

@@ -42,7 +42,7 @@ def add_board_packs(leaderboards: Leaderboards, store: PackStore) -> dict[str, A
         who, own = leaderboards.contenders[name], labels[name]
         return rows[who.key], experiment_file(name), who.step, {key: own[key] for key in factors if key in own}
 
-    def pack(step: StepChoice, places: Iterable[int], **more: object) -> str:
+    def pack(step: StepChoice, places: Iterable[int], store: PackStore, **more: object) -> str:
         owners: dict[str, int] = {}
         cells = [(at, *_cells(leaderboards, leaderboards.ranking(*columns[at], step), owners)) for at in places]
         return store.add(to_json({"owners": list(map(owner, owners)), "cells": cells, **more}))
@@ -53,11 +53,12 @@ def add_board_packs(leaderboards: Leaderboards, store: PackStore) -> dict[str, A
         "values": list(values.items()),
     }
     steps = sorted({each.step for each in leaderboards.contenders.values() if each.step is not None})
+    steps = steps if len(steps) > 1 else []
     return {
-        "pack": pack("last", range(len(columns)), **head),
-        "steps": [(f"{step:.12g}", pack(step, at_step.get(step, ()))) for step in steps if len(steps) > 1],
+        "pack": pack("last", range(len(columns)), store, **head),
+        "steps": store.share(lambda step, own: (f"{step:.12g}", pack(step, at_step.get(step, ()), own)), steps),
         "factors": factors,
-    } | ({"stepless": pack(_NO_SERIES_STEP, range(len(columns)))} if len(steps) > 1 else {})
+    } | ({"stepless": pack(_NO_SERIES_STEP, range(len(columns)), store)} if steps else {})
 
 
 def _column(leaderboards: Leaderboards, ranking: Ranking) -> dict[str, Any]:
