@@ -124,12 +124,12 @@ def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iter
     """Running sums, since a thousand reruns of one eval must not each cost a pass over all."""
     means: dict[str, float] = {}
     pools: dict[str, dict[str | None, list[Row]]] = {}
-    total = squares = fractions = 0.0
+    total = squares = fractions = negatives = 0.0
 
     def count(value: float, times: int) -> None:
-        nonlocal total, squares, fractions
+        nonlocal total, squares, fractions, negatives
         total, squares = total + times * (value - now.value), squares + times * (value - now.value) ** 2
-        fractions += times * (value not in (0, 1))
+        fractions, negatives = fractions + times * (value not in (0, 1)), negatives + times * (value < 0)
 
     for snapshot, rows in oldest_first.items():
         evals = by_eval(rows)
@@ -137,7 +137,7 @@ def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iter
             pools[name] = pooled_with(pools.get(name, {}), snapshot, tries)
             evals[name] = [row for each in reversed(pools[name].values()) for row in each]
         values = values_by_eval(evals, now.name)
-        for name in evals.keys() & means.keys():
+        for name in filter(means.__contains__, evals):  # A set's order would round otherwise in each process.
             count(means.pop(name), -1)
         for name, each in values.items():
             means[name] = stats.mean(each)
@@ -147,8 +147,9 @@ def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iter
             deviation = (
                 math.sqrt(spread / (n - 1)) if n > 1 and spread > 1e-9 * max(squares, abs(now.value), 1e-9) else 0.0
             )
-            is_signed = now.sample is None or now.sample.is_signed or now.value + total / n < 0
-            sample = stats.Sample(round(now.value + total / n, 12), deviation, n, not fractions, is_signed)
+            is_signed = now.sample is None or now.sample.is_signed or negatives > 0
+            mean = round(now.value + total / n, 12) or 0.0  # Not -0.0.
+            sample = stats.Sample(mean, deviation, n, not fractions, is_signed)
             yield HistoryPoint(
                 snapshot, now._replace(value=sample.mean, stderr=sample.stderr, n=n, sample=sample), len(values)
             )

@@ -9,7 +9,7 @@ from evalpress.query.measures.headline import Metric
 from evalpress.query.pairs import newest_pairs
 from evalpress.query.ranking.trends import history
 from evalpress.query.results import Results
-from tests.support import day, write_run, write_totals
+from tests.support import day, scored, write_run, write_totals
 
 RATE = Metric("qa", "pass_rate", "higher", "rate")
 
@@ -79,3 +79,13 @@ def test_commands_tell_attempts_with_one_number_apart(run, tmp_path):
     run("prune", "--keep-last", "1")
     run("copy", "-o", "copied")
     assert current(tmp_path / "copied").figures.pass_rate.mean == 0.5
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_standing_of_zeros_keeps_nothing_of_the_scores_before_it(tmp_path, seed):
+    chance = random.Random(seed)
+    for number in range(1, 10):
+        values = [chance.randint(1, 99) / 100 * (number % 2) for _ in range(5)]
+        write_run(tmp_path, "qa/m", scored(values), started_at=day(number))
+    points = history(current(tmp_path), open_results(tmp_path).snapshots, RATE._replace(name="judge_score"))
+    assert [(str(each.measure.value), each.measure.sample.is_signed) for each in points[1::2]] == [("0.0", False)] * 4
