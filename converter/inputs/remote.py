@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from email.utils import parsedate_to_datetime
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -81,6 +80,8 @@ def _why(error: BaseException) -> str:
     if isinstance(error, FileNotFoundError) or status in (404, 410):
         return "there is no such file or folder."
     if isinstance(status, int) and status >= 400:
+        from http import HTTPStatus  # Slow to import.
+
         answer = " ".join([f"the server answered {status}", *(each.phrase for each in HTTPStatus if each == status)])
         if status in (401, 403, 407):
             return f"{answer}. Check your credentials, and that a signed address has not expired."

@@ -164,6 +164,9 @@ def _convert_all(
     skipped = stored.skipped_snapshots if stored else ()
     runs = [*own, *(StoredRun.of(each, None) for each in beside)]
     conversion = InputConversion(world, root, change, world.tally, runs, skipped)
+    if kept:
+        for arrival in arrivals:
+            kept.spare_reading(arrival)
     novelty = {arrival: conversion.novelty(arrival) for arrival in arrivals}
     done = {each: conversion.convert(each) for each in sorted(arrivals, key=novelty.__getitem__) if novelty[each] < NEW}
     index, new = conversion.index, [each for each in arrivals if each not in done]

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from converter.inputs.input_error import InputError
 from converter.pipeline.conversion_report import ConvertedInput
 from converter.pipeline.root_update import Placed
 from converter.pipeline.stored_runs import Mark
+from converter.search.arrivals import Arrival
 from converter.search.detections import Detections
 from evalpress import Snapshot, jsonio
 from evalpress.changes.curation.relabelling import whole_header
@@ -56,12 +58,19 @@ class KeptRuns:
         shutil.rmtree(self.workspace, ignore_errors=True)
         for each in (self.root, self.workspace):
             each.mkdir(exist_ok=True)
-        detected = {}
+        self._digests: dict[object, str] = {}
+        detected, self._last_digests = {}, dict[object, str]()
         with suppress(OSError):
             check, _, content = read_bytes(self._list).partition(b"\n")
             if check == self._check(content):
-                self._pickled, detected = pickle.loads(content)
+                self._pickled, detected, self._last_digests = pickle.loads(content)
         self.detections = Detections(detected)
+
+    def spare_reading(self, arrival: Arrival) -> None:
+        """Gives an input whose files are unchanged the digest that it had."""
+        with suppress(InputError, OSError):  # Converting it gives the error.
+            if stamp := arrival.stamp():
+                arrival.digest = self._digests[stamp] = self._last_digests.get(stamp) or arrival.digest
 
     def get(self, key: str) -> ConvertedBatch | None:
         if key not in self._pickled:
@@ -83,7 +92,8 @@ class KeptRuns:
             self._wanted[key] = self._pickled[key] = pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)
 
     def keep_only(self, batches: Iterable[ConvertedBatch]) -> None:
-        content = pickle.dumps((dict(sorted(self._wanted.items())), self.detections.now), pickle.HIGHEST_PROTOCOL)
+        listed = dict(sorted(self._wanted.items())), self.detections.now, self._digests
+        content = pickle.dumps(listed, pickle.HIGHEST_PROTOCOL)
         _write_if_other(self._list, b"%b\n%b" % (self._check(content), content))
         folders = {(self.root / path).parent for batch in batches for path in batch.headers}
         for folder in set(self.root.glob("*/*")) - folders:

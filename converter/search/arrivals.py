@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ from converter.search.input_rules import Instructions
 from converter.search.input_search import FoundInput
 from evalpress.fields import Json
 from evalpress.format.runs.labels import Labelling, is_whole_id
+from evalpress.store.run_index import stamp_of
 
 
 @dataclass(eq=False)
@@ -58,12 +60,21 @@ class Arrival:
     def digest(self) -> str:
         """The same wherever the input lies, whatever it is called, and whether or not it is gzipped."""
         digest = hashlib.sha256(self._selection.encode())
-        for name, file in (each for source in (self.job.source, *self.job.companions) for each in _files(source, "")):
+        for name, file in self._own_files():
             digest.update(f"\0{name}\0".encode(errors="surrogateescape"))
             with file.open() as stream:
                 while chunk := stream.read(limits.MB):
                     digest.update(chunk)
         return digest.hexdigest()[:32]
+
+    def stamp(self) -> object:
+        """Tells without reading that `digest` is as it was. None for files that have only just been written."""
+        files = [(name, os.path.abspath(file.path)) for name, file in self._own_files()]
+        began, stamp = time.time_ns(), stamp_of(Path(), [path for _, path in files])
+        return (self._selection, *files, stamp.digest) if stamp.is_settled(began) else None
+
+    def _own_files(self) -> Iterator[tuple[str, Source]]:
+        return (each for source in (self.job.source, *self.job.companions) for each in _files(source, ""))
 
     def flag_labels(self, runs: Sequence[Labelling], warn: Callable[[str], None] | None = None) -> dict[str, str]:
         """What the flags say of each of its `runs`."""

@@ -16,6 +16,7 @@ from converter import convert
 from converter.formats import table
 from converter.inputs.source import ReadState, Source
 from converter.pipeline.kept_runs import KeptRuns
+from converter.search.arrivals import Arrival
 from converter.search.detections import Detections
 from converter.search.registry import find_format
 from evalpress import open_results
@@ -196,6 +197,26 @@ def test_a_file_is_recognised_again_only_once_it_has_changed(run, monkeypatch):
     assert glanced_at() == ([], 1)
     write_log("exam.jsonl", day=2)
     assert glanced_at() == (["exam.jsonl"], 2)
+
+
+def test_a_log_is_hashed_again_only_once_it_has_changed(run, monkeypatch):
+    def hashed():
+        time.sleep(0.03)  # Nothing is kept of a file that has only just changed.
+        seen.clear()
+        run("build", "logs", "-o", "site")
+        return seen
+
+    seen, digest = set(), Arrival.digest.func
+    monkeypatch.setattr(Arrival.digest, "func", lambda it: seen.add(it.job.source.name) or digest(it))
+    write_log("quiz.jsonl", model="wren")
+    write_log("exam.jsonl", day=2)
+    assert hashed() == {"quiz.jsonl", "exam.jsonl"}
+    assert hashed() == set()
+    before = Path("logs/quiz.jsonl").stat()
+    write_log("quiz.jsonl", model="lark")
+    os.utime("logs/quiz.jsonl", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert hashed() == {"quiz.jsonl"}
+    assert_as_cold(run, "logs")
 
 
 def test_an_answer_that_rests_on_a_neighbour_is_not_kept(tmp_path):
