@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from evalpress import jsonio
-from evalpress.fields import Fields, mapping, mappings, text
+from evalpress.fields import Fields, mapping, text
 from evalpress.format.turns import answer_event, question_event
 from evalpress.terminal_codes import without_terminal_codes
 
@@ -52,7 +52,7 @@ class Row(NamedTuple):
     grader_outcome: str = ""
     """Set where a reviewer gave a verdict, which is then the `outcome`."""
     question: int = 0
-    """A digest, as are `target` and `answer`; 0 for none. See `question_in`."""
+    """A digest, as are `target` and `answer`; 0 for none. See `with_question`."""
     target: int = 0
     answer: int = 0
     contest: str = ""
@@ -102,12 +102,6 @@ def row_of(record: Mapping[str, Any], locator: str, aliases: Sequence[str] = (),
     )
 
 
-def question_in(transcript: Any) -> int:
-    """The digest of the user's first message, which is the question if the record states none."""
-    events = list(mappings(transcript)) if transcript else ()
-    return 0 if (place := question_event(events)) is None else digest_of(events[place].get("text"))
-
-
 def columns_of(rows: Sequence[Row]) -> dict[str, Any]:
     """For storing. Equal scores and reasons become one object, and stay one when unpickled."""
     columns = {name: list(map(attrgetter(name), rows)) for name in Row._fields}
@@ -127,7 +121,10 @@ def rows_of(columns: dict[str, Any]) -> list[Row]:
 
 
 def with_question(row: Row, events: Sequence[Fields] | None) -> Row:
-    return row if row.question or not events else row._replace(question=question_in(events))
+    """If its record states none, its question is the user's first message."""
+    if row.question or not events or (place := question_event(events)) is None:
+        return row
+    return row._replace(question=digest_of(events[place].get("text")))
 
 
 def with_answer(row: Row, events: Sequence[Fields] | None) -> Row:

@@ -74,11 +74,14 @@ class Redactor:
 
     def search(self, value: Any, owner: str, part: str) -> Callable[[], Masked]:
         """Learns the value's secrets. The function masks it, and is called once all that belongs with it is learned."""
-        json, found = to_json(value), Sightings(self.secrets, self.masks)
-        searched = self._searched(value, json, found)
+        json = to_json(value)
+        searched, sighted = self._searched(value, json)
 
         def finish() -> Masked:
-            masked = self._masker.finish(searched, found) if self._masker else searched
+            if not self._masker or (searched is value and not self.secrets):
+                return value, json
+            found = sighted or Sightings(self.secrets, self.masks)
+            masked = self._masker.finish(searched, found)
             self.findings += [Finding(f"{owner} {part}", kind, times) for kind, times in found.items()]
             return masked, json if masked is value else to_json(masked)
 
@@ -98,7 +101,7 @@ class Redactor:
     def learn(self, value: Any) -> None:
         """Remembers a value's secrets without counting them."""
         if self._masker and value:
-            self._searched(value, to_json(value), Sightings(self.secrets, self.masks))
+            self._searched(value, to_json(value))
 
     def learn_artifacts(self, attempt: Attempt, kinds: Iterable[str]) -> None:
         for kind in kinds if self._masker else ():
@@ -108,10 +111,12 @@ class Redactor:
     def learn_header(self, snapshot: Snapshot) -> None:
         self.learn({key: value for key, value in snapshot.record.items() if key != "knownEvalIds"})
 
-    def _searched(self, value: Any, json: bytes, found: Sightings) -> Any:
+    def _searched(self, value: Any, json: bytes) -> tuple[Any, Sightings | None]:
         if self.masks:
             self.masks.reserve(json)
-        return self._masker.search(value, found) if self._masker and self._masker.may_hold_secret(json) else value
+        if not (self._masker and self._masker.may_hold_secret(json)):
+            return value, None
+        return self._masker.search(value, found := Sightings(self.secrets, self.masks)), found
 
     def snapshot(self, snapshot: Snapshot) -> Snapshot:
         self.secrets, self.masks = set(), None

@@ -1,10 +1,12 @@
 """A snapshot as it is read: its header now, its attempts on demand."""
 
+import math
 import os
 import re
 import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -47,6 +49,15 @@ class Listing(NamedTuple):
     def is_plain(self) -> bool:
         """Whether its own files are all that was read, and all could be."""
         return not self.skipped and all(names is not None for _, names in self.attempts)
+
+    def parts(self, most: int) -> list["Listing"]:
+        """Equal shares of its attempts, to be read apart. The first also has what was skipped."""
+        count = math.ceil(len(self.attempts) / most) or 1
+        cuts = pairwise(len(self.attempts) * place // count for place in range(count + 1))
+        return [
+            self._replace(attempts=self.attempts[start:end], skipped=() if start else self.skipped)
+            for start, end in cuts
+        ]
 
 
 class Attempt(AttemptFolder):

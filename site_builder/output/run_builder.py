@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from evalpress.browser_json import to_json
 from evalpress.format.artifact_kinds import ARTIFACT_KINDS
 from evalpress.format.rows import rows_of
 from evalpress.format.times import parse_age
@@ -17,6 +18,7 @@ from site_builder.output.build_cache import BuildCache
 from site_builder.output.site_folder import SiteFolder
 from site_builder.output.snapshot_jobs import JobResult, SnapshotJob, build_carried, build_own
 from site_builder.packs.built_runs import BuiltRun, header_of
+from site_builder.packs.pack_store import content_name
 from site_builder.page_addresses import snapshot_keys
 
 Progress = Callable[[int, int | None], None]
@@ -83,4 +85,5 @@ class RunBuilder:
     def _load(self, key: str, masked: Snapshot, step: JobResult) -> BuiltRun:
         built, masked.rows = self.cache.require(step.key, "built"), rows_of(self.cache.require(step.key, "rows"))
         masked.asked_rows = masked.rows
-        return BuiltRun(key, masked, built, step.was_cached, step.key)
+        # The header was read before the files were stamped.
+        return BuiltRun(key, masked, built, step.was_cached, f"{step.key} {content_name(to_json(masked.record))}")

@@ -21,6 +21,7 @@ from site_builder.output.build_report import BuildReport
 from site_builder.output.manifest import MANIFEST_FILE, read_recipe
 from site_builder.output.run_builder import Progress, RunBuilder
 from site_builder.output.site_folder import SiteFolder
+from site_builder.output.unchanged_site import UnchangedSite
 from site_builder.output.workers import worker_map
 from site_builder.output.wrapped_builds import build_encrypted, keep_lock
 from site_builder.packs.built_runs import BuiltRun
@@ -132,7 +133,11 @@ def _build(
         run.snapshot.rows or run.snapshot.reported or run.snapshot.extras.get("totals") for run in runs
     ):
         raise nothing_readable(roots, skipped)
-    model = model_of(runs, _skipped_inputs(skipped, unconverted, roots, redactor), settings, redactor)
+    left_out = _skipped_inputs(skipped, unconverted, roots, redactor)
+    unchanged = UnchangedSite(folder, cache, runs, settings, masker and masker.fingerprint, skipped, left_out)
+    if report := unchanged.report():
+        return report
+    model = model_of(runs, left_out, settings, redactor)
     site = model.site
     reports = None
     if settings.site.reports or settings.site.front:
@@ -158,7 +163,7 @@ def _build(
     files = files.union(store.files, [MANIFEST_FILE], *(run.built.notes.files for run in runs))
     folder.commit(files)
     unmatched = [] if settings.site.experiments else sorted(model.leaderboards.unmatched_settings())
-    return BuildReport(
+    report = BuildReport(
         output=folder.path,
         files=frozenset(files),
         experiments=len(site.selection.experiments),
@@ -169,6 +174,8 @@ def _build(
         report_images=reports.images if reports else (),
         warnings=[*_warnings(skipped, runs), *unmatched],
     )
+    unchanged.save(report)
+    return report
 
 
 def _chosen(results: Results, filters: Sequence[str]) -> list[Snapshot]:

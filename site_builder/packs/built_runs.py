@@ -16,7 +16,7 @@ class BuiltRun:
     built: Built
     was_cached: bool
     version: str
-    """Changes whenever its rows or packs may have."""
+    """Changes whenever its header, rows or packs may have."""
 
     @property
     def list_source(self) -> dict[str, Any]:

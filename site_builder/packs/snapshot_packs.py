@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,11 +15,12 @@ from evalpress.format.rows import Row, row_of, with_answer, with_question
 from evalpress.jsonio import well_formed
 from evalpress.masking import Masker
 from evalpress.masking.redactor import Finding, Redactor
+from evalpress.processes import forked_map
 from evalpress.query.figures import Figures, figures_of, pass_rates_by_folder
 from evalpress.query.finding.vocabulary import flags_of, labels_of
 from evalpress.query.stats import Estimate
 from evalpress.store.snapshots import Attempt, Listing, Skipped, Snapshot
-from site_builder.interfaces import Cache, SiteFiles
+from site_builder.interfaces import WORKER_ENDED, Cache, SiteFiles
 from site_builder.packs.artifact_packs import ArtifactPacker, Reference
 from site_builder.packs.large_values import LARGE, cut_large_values
 from site_builder.packs.pack_store import PackSeries, PackStore
@@ -27,6 +29,7 @@ from site_builder.packs.row_packs import Listed, ListPack, add_list_packs, liste
 
 _PACK_JSON_SIZE = 100_000
 _MAX_LINKED_TRIES = 50
+_MOST_IN_A_PART = 5000
 _ALL_KINDS = tuple(ARTIFACT_KINDS.values())
 _UNPUBLISHED_FIELDS = frozenset({*_ALL_KINDS, "artifactBase", "rawTranscript"})
 
@@ -79,6 +82,14 @@ class Notes:
         self.faults += packer.faults
         self.cache_keys |= packer.sources.cache_keys
 
+    def take(self, other: "Notes") -> None:
+        self.files |= other.files
+        self.findings += other.findings
+        self.skipped += other.skipped
+        self.faults += other.faults
+        self.cache_keys |= other.cache_keys
+        self.renamed |= other.renamed
+
 
 @dataclass
 class Built:
@@ -108,6 +119,16 @@ Unlent = list[tuple[PackedAttempt, Attempt, str]]
 
 
 def pack_own_artifacts(order: PackOrder, listing: Listing | None) -> HalfPacked:
+    """A large run is packed in parts, side by side. They follow from its size alone, so any machine cuts them alike."""
+    parts = (listing or order.snapshot.list_files()).parts(_MOST_IN_A_PART)
+    packed, notes = list(forked_map(partial(_pack_part, order), parts, WORKER_ENDED)), Notes()
+    for part in packed:
+        notes.take(part.notes)
+    lenders = frozenset(lender for part in packed for lender in part.lenders)
+    return HalfPacked([entry for part in packed for entry in part.entries], notes, lenders)
+
+
+def _pack_part(order: PackOrder, listing: Listing) -> HalfPacked:
     store, redactor = PackStore(order.site), Redactor(order.masker)
     packer = ArtifactPacker(store, redactor, order.cache)
     entries, lenders, notes = [], set(), Notes()

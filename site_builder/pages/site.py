@@ -176,8 +176,8 @@ def _titles(group: Sequence[PageExperiment], settings: Settings) -> dict[str, st
 
 
 def _version(built: BuiltRun, run: PageRun) -> str:
-    """The header was read before the files were stamped, and the last two depend on other runs."""
-    return digest(built.version, run.record, run.has_previous, run.known_evals)
+    """The last two depend on other runs."""
+    return digest(built.version, run.has_previous, run.known_evals)
 
 
 def _with_masked_words(settings: Settings, redactor: Redactor) -> Settings:

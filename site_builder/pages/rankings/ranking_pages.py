@@ -48,7 +48,7 @@ def ranking_pages(
         members = (leaderboards.selection.experiments[each.id] for each in site.selection.groups.get(name, ()))
         board = page_boards(leaderboards, {task for each in members for task in each.measures} - {name})
         entries.append(BenchmarkEntry(name, leaderboards.title_of(name), name not in leaderboards.benchmarks))
-        values = {
+        values: dict[str, Any] = {
             "benchmark": entries[-1],
             "notes": model.settings.groups[name].notes if name in model.settings.groups else None,
             "board": board,

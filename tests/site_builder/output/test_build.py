@@ -13,9 +13,10 @@ from evalpress import EvalpressError, open_results
 from evalpress.settings import Settings
 from evalpress.settings.defaults import MaskingSettings
 from site_builder import build_site
+from site_builder.packs import pack_store, snapshot_packs
 from site_builder.packs.locator_index import site_locators
 from tests.site_builder.sites import text_of, times_packed
-from tests.support import PROJECT, day, digests, strict_json, write_run
+from tests.support import PROJECT, day, digests, strict_json, write_run, write_totals
 
 SAMPLES = PROJECT / "sample_results"
 
@@ -65,6 +66,24 @@ def test_worker_processes_give_the_same_bytes_as_one(method, root, site, tmp_pat
     assert asked, "No pool was started."
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
     assert digests(build_site(root, tmp_path / "serial").output) == digests(site)
+
+
+def test_many_pages_and_a_large_run_are_shared_out_with_the_same_bytes(root, site, tmp_path, monkeypatch):
+    monkeypatch.setattr(pack_store, "_JOBS_WORTH_FORKING", 2)
+    monkeypatch.setattr(snapshot_packs, "_MOST_IN_A_PART", 3)
+    key = "ghp_" + "a1B2c3D4e5F6" * 3
+    run = write_run(root, "e", {f"case-{n}": saying(f"{key} {n}") for n in range(8)})
+    for name in ("case-0", "case-7"):
+        (run.path / name / "a0" / "result.json").write_text("{")
+    for step in (1, 2, 3):
+        totals = {f"task{n}:acc": (step / 10, 0.01) for n in range(30)}
+        write_totals(root, f"tasks/m-{step}", totals, labels={"series": "m", "step": step})
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    shared = build_site(root, site)
+    assert (shared.attempts, len(shared.findings), len(shared.warnings)) == (6, 6, 2)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
+    alone = build_site(root, tmp_path / "serial")
+    assert (digests(alone.output), alone.files) == (digests(site), shared.files)
 
 
 def test_only_a_changed_snapshot_is_built_again(root, site):

@@ -37,7 +37,13 @@ def test_a_new_run_renders_no_other_runs_page_nor_another_experiments(root, site
     assert day(9)[:10] in rendered[0]
 
 
-def test_after_any_change_the_site_is_that_of_a_cold_build(root, site, tmp_path):
+def test_no_page_is_rendered_if_nothing_has_changed(root, site, monkeypatch):
+    first = build_site(root, site)
+    monkeypatch.setattr(html_pages, "render", lambda *how, **it: pytest.fail(f"{it['path']} was rendered."))
+    assert build_site(root, site) == replace(first, unchanged_snapshots=4)
+
+
+def test_after_any_change_the_site_is_that_of_a_cold_build(root, site, tmp_path, monkeypatch):
     settings = Settings()
 
     def check(**changed):
@@ -61,6 +67,18 @@ def test_after_any_change_the_site_is_that_of_a_cold_build(root, site, tmp_path)
     check(groups={"quiz": GroupSettings(title="The quiz", measure="judge_score")})
     check(experiments={"quiz/a": ExperimentSettings(title="First")})
     check(experiments={"quiz/a": ExperimentSettings(title="First", notes="A note.")})
+    monkeypatch.setenv("MADE_UP_API_KEY", "qu0kka-7Fx2-lantern-93")
+    check(notes="We used qu0kka-7Fx2-lantern-93.")
+    monkeypatch.delenv("MADE_UP_API_KEY")
+    check()
+    for colour in ("red", "tan"):
+        (css := tmp_path / "own.css").write_text(f"h1 {{ color: {colour} }}")
+        check(site=SiteSettings(css=(css,)))
+    (root / "broken" / "run").mkdir(parents=True)
+    (root / "broken" / "run" / "snapshot.json").write_text("{")
+    check()
+    (site / "index.html").write_bytes((site / "index.html").read_bytes()[::-1])
+    check()
     edited, deleted = sorted(site.glob("experiments/quiz--a/2*.html"))[:2]
     edited.write_text("By hand.")
     deleted.unlink()
