@@ -200,6 +200,8 @@ class ResultExtras(Record):
     """The model whose answer this one was judged against."""
     contest: Literal["win", "tie", "loss"] | None = None
     """How it came out against the opponent."""
+    cluster: Any = None
+    """What it shares with related evals, such as their passage. Intervals and tests take them together."""
     aliases: list[str] | None = None
     """Other locators that lead here."""
     attached: list[str] | None = None

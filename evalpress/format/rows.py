@@ -57,6 +57,8 @@ class Row(NamedTuple):
     answer: int = 0
     contest: str = ""
     """`win`, `tie` or `loss`, if it was judged against an opponent."""
+    cluster: int = 0
+    """A digest that related evals share; 0 for an eval that stands alone."""
 
     @property
     def tokens(self) -> float | None:
@@ -99,6 +101,7 @@ def row_of(record: Mapping[str, Any], locator: str, aliases: Sequence[str] = (),
         digest_of(extras.get("target")),
         digest_of(extras.get("answer")),
         contest,
+        digest_of(extras.get("cluster")),
     )
 
 
@@ -115,7 +118,7 @@ def rows_of(columns: dict[str, Any]) -> list[Row]:
     for name in ("id", "description"):
         columns[name] = map(sys.intern, columns[name])
     digests: dict[int, int] = {}
-    for name in ("target", "answer"):
+    for name in ("target", "answer", "cluster"):
         columns[name] = map(digests.setdefault, columns[name], columns[name])
     return list(map(tuple.__new__, repeat(Row), zip(*columns.values(), strict=True)))
 

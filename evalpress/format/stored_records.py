@@ -120,6 +120,7 @@ class StoredResultExtras(TypedDict, total=False):
     metadata: dict[str, Any]
     opponent: str
     contest: Literal["win", "tie", "loss"]
+    cluster: Any
     aliases: list[str]
     attached: list[str]
     sourceKey: str

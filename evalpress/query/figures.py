@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from evalpress.format.rows import CONTEST_SHARES, OUTCOMES, Row
 from evalpress.query import stats
+from evalpress.query.clusters import in_cluster, sample_of_evals
 from evalpress.query.measure_names import FIRST_TRY, PASS_RATE, WITHIN_TRIES, score_measure
 from evalpress.query.stats import Estimate, Sample, sample_of
 
@@ -98,23 +99,15 @@ def tally(tries: Sequence[Row]) -> Tally:
     return _tally([row.outcome for row in tries])
 
 
-def tallies(rows: Iterable[Row]) -> dict[str, Tally]:
-    return {eval_id: tally(tries) for eval_id, tries in by_eval(rows).items()}
-
-
-def pass_rate(evals: Iterable[Tally]) -> Estimate | None:
-    rates = [each.passed / each.graded for each in evals if each.graded]
-    return sample_of(rates).estimate((0, 1)) if rates else None
-
-
 def values_by_eval(evals: Mapping[str, Sequence[Row]], measure: str) -> dict[str, list[float]]:
     """The attempts' values of a measure, for each eval that has any."""
     values = _values_of(measure)
-    return {name: found for name, tries in evals.items() if (found := values(tries))}
+    return {name: in_cluster(found, tries[0].cluster) for name, tries in evals.items() if (found := values(tries))}
 
 
 def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Figures:
-    evals = list(by_eval(rows).values())
+    by_id = by_eval(rows)
+    evals = list(by_id.values())
     results = [tally(tries) for tries in evals]
     counts = _counts(row.outcome for row in rows)
     # Among attempts that have nothing to pass, a few errors are no pass rate of 0.
@@ -131,6 +124,8 @@ def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Fig
         means[name], total = _measured_means(rows, evals, column)
         amounts[name] = Amount(stats.mean(means[name]), total, len(means[name])) if means[name] else None
     samples = {name: sample_of(each) for name, each in means.items() if each}
+    if any(map(attrgetter("cluster"), rows)):
+        samples = {name: sample_of_evals([*values_by_eval(by_id, name).values()]) for name in samples}
     exam, _ = _measured_means(rows, evals, "exam_score")
     contests = Counter(map(attrgetter("contest"), rows))
     return Figures(
@@ -171,16 +166,18 @@ def folder_of(eval_id: str) -> str:
 
 def pass_rates_by_folder(rows: Iterable[Row], *, with_subfolders: bool = False) -> dict[str, Estimate | None]:
     """Of the folders that hold an eval. The top level never counts its subfolders."""
-    folders: defaultdict[str, list[Tally]] = defaultdict(list)
-    for eval_id, result in tallies(rows).items():
-        folders[folder_of(eval_id)].append(result)
+    folders: defaultdict[str, list[list[float]]] = defaultdict(list)
+    evals = by_eval(rows)
+    passes = values_by_eval(evals, PASS_RATE)
+    for eval_id in evals:
+        folders[folder_of(eval_id)] += [passes[eval_id]] if eval_id in passes else []
     for folder in sorted(folders, reverse=True) if with_subfolders else ():  # Each before the one that holds it.
         parent = folder_of(folder)
         while parent and parent not in folders:
             parent = folder_of(parent)
         if parent:
             folders[parent] += folders[folder]
-    return {folder: pass_rate(folders[folder]) for folder in sorted(folders)}
+    return {folder: sample_of_evals(own).estimate((0, 1)) if own else None for folder, own in sorted(folders.items())}
 
 
 def attempt_scores(row: Row) -> dict[str, float]:

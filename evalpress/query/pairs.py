@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from evalpress.format.origins import CommitRange, commits_between, origin_in
 from evalpress.format.rows import Row
 from evalpress.query.baselines import Baselines
+from evalpress.query.clusters import cluster_of, in_cluster
 from evalpress.query.comparison import VerdictChanges, differing_settings, verdict_changes
 from evalpress.query.figures import by_eval, tally
 from evalpress.query.measure_names import PASS_RATE, RATES
@@ -288,7 +289,8 @@ def pooled_differences(pairs: Sequence[Pair]) -> list[Difference]:
 def _as_one(tries: list[Tries]) -> Tries:
     if len(tries) == 1:
         return tries[0]
-    return [mean([mean(base) for base, _ in tries])], [mean([mean(new) for _, new in tries])]
+    base, new = (in_cluster([mean([*map(mean, side)])], cluster_of(*side)) for side in zip(*tries, strict=True))
+    return base, new
 
 
 def _difference_of(metric: Metric, evals: Sequence[Tries]) -> Difference | None:

@@ -180,10 +180,10 @@ class SelectedExperiment:
         if benchmark not in self.suite_members or not (rows := self.rows_on(benchmark)):
             return self.benchmark_figures.get(benchmark)
         figures = figures_of(rows, stops_at_first_pass=self.stops_at_first_pass)
-        if self.suites[benchmark].is_pooled:
-            return figures
         rate = self.measures.find(benchmark, PASS_RATE)
         weighted = rate.sample.estimate((0, 1)) if rate and rate.sample else None
+        if self.suites[benchmark].is_pooled:
+            return replace(figures, pass_rate=weighted) if rate and rate.sample and rate.sample.clusters else figures
         return replace(figures, pass_rate=weighted, passed_within_tries=None, pass_at_k={}, pass_all_k={})
 
     def _total_stands(self, total: Measure) -> bool:

@@ -36,31 +36,37 @@ class Sample(NamedTuple):
     is_binary: bool
     is_signed: bool = True
     """Where no value is below 0, neither is the interval."""
+    clusters: int = 0
+    """How many there are, if the evals come in clusters."""
+    inflation: float = 1
+    """The factor by which that raises the variance of the mean."""
 
     @property
     def stderr(self) -> float | None:
-        return self.deviation / math.sqrt(self.n) if self.n > 1 else None
+        return self.deviation / math.sqrt(self.n / self.inflation) if self.n > 1 else None
 
     def estimate(self, bounds: Bounds | None = None) -> Estimate:
         """A score interval for a rate, and otherwise Student's. It never has no width."""
-        centre, n = self.mean, self.n
+        centre, n, size = self.mean, self.n, self.n / self.inflation
         if bounds == (0, 1):
-            return wilson(round(centre * n), n) if self.is_binary else self._padded()
+            if self.clusters and self.deviation:  # Korn and Graubard: with few clusters, the inflation is uncertain.
+                size = max(1, size * (t_critical(n - 1) / t_critical(self.clusters - 1)) ** 2)
+            return wilson(round(centre * n), n, size) if self.is_binary else self._padded(size)
         if self.deviation == 0:
             if bounds is None:
                 return Estimate(centre, None, None, n)
             # So large a share of all evals could differ from those seen, by Wilson's bound, and lie at either end.
-            unseen = Z_95**2 / (n + Z_95**2) if n > 1 else 1
+            unseen = Z_95**2 / (size + Z_95**2) if n > 1 else 1
             return Estimate(centre, centre + unseen * (bounds[0] - centre), centre + unseen * (bounds[1] - centre), n)
-        reach = t_critical(n - 1) * self.deviation / math.sqrt(n)
+        reach = t_critical((self.clusters or n) - 1) * self.deviation / math.sqrt(size)
         least, most = bounds or (-math.inf if self.is_signed else 0, math.inf)
         return Estimate(centre, max(least, centre - reach), min(most, centre + reach), n)
 
-    def _padded(self) -> Estimate:
+    def _padded(self, n: float) -> Estimate:
         """With z²/2 more evals at each end. Near an end, the evals that were seen spread less than all of them do."""
-        pad, size = Z_95**2 / 2, self.n + Z_95**2
-        centre = (self.n * self.mean + pad) / size
-        own = (self.n - 1) * self.deviation**2 + self.n * (self.mean - centre) ** 2
+        pad, size = Z_95**2 / 2, n + Z_95**2
+        centre = (n * self.mean + pad) / size
+        own = (n - 1) * self.deviation**2 + n * (self.mean - centre) ** 2
         reach = Z_95 * math.sqrt((own + pad * (centre**2 + (1 - centre) ** 2)) / (size - 1) / size)
         return Estimate(self.mean, max(0.0, centre - reach), min(1.0, centre + reach), self.n)
 
@@ -79,10 +85,11 @@ def sample_of(values: Sequence[float]) -> Sample:
     return Sample(centre, deviation, n, least in (0, 1) and most in (0, 1) and set(values) <= {0, 1}, least < 0)
 
 
-def wilson(passed: int, n: int) -> Estimate:
-    rate, pull = passed / n, Z_95**2 / n
+def wilson(passed: int, n: int, effective_n: float | None = None) -> Estimate:
+    size = effective_n or n
+    rate, pull = passed / n, Z_95**2 / size
     centre = (rate + pull / 2) / (1 + pull)
-    reach = Z_95 * math.sqrt(rate * (1 - rate) / n + pull / (4 * n)) / (1 + pull)
+    reach = Z_95 * math.sqrt(rate * (1 - rate) / size + pull / (4 * size)) / (1 + pull)
     return Estimate(rate, centre - reach if passed else 0.0, centre + reach if passed < n else 1.0, n)
 
 

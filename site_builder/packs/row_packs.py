@@ -17,7 +17,7 @@ _ROWS_IN_A_PACK = 1500
 _GLIMPSES_IN_A_PACK = 400
 _GLIMPSE_LENGTH = 120
 _DIGITS = re.compile(r"([0-9]+)")
-_COLUMNS = [name for name in Row._fields if name not in ("scores", "aliases", "contest")]
+_COLUMNS = [name for name in Row._fields if name not in ("scores", "aliases", "contest", "cluster")]
 
 
 class ListPack(NamedTuple):
@@ -72,7 +72,8 @@ def _columns(attempts: list[tuple[Row, Listed]], facet_names: list[str], store: 
     rows, listed = zip(*attempts, strict=True)
     facets, glimpses = zip(*listed, strict=True)
     columns = dict(zip(Row._fields, zip(*rows, strict=True), strict=True))
-    return {name: columns[name] for name in _COLUMNS} | {
+    names = [*_COLUMNS, "cluster"] if any(columns["cluster"]) else _COLUMNS
+    return {name: columns[name] for name in names} | {
         "scores": [list(attempt_scores(row).items()) for row in rows],
         "facets": {name: facet_column(facets, name) for name in facet_names},
         "glimpses": _add_glimpses(glimpses, store),

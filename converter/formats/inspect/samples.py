@@ -29,6 +29,7 @@ def write_sample(snapshot: DeclaredSnapshot, sample: Json, grading: ScorerRules)
             "target": sample.get("target") or None,
             "answer": answer_of(sample, grading.decider),
             "metadata": _metadata(sample) or None,
+            "cluster": (sample.get("metadata") or {}).get(grading.cluster_key),
         },
     }
     if scores and (stop := limit_reached(sample)):

@@ -35,6 +35,8 @@ class ScorerRules(NamedTuple):
     counts_errors: bool
     """Whether a sample that raised was graded all the same."""
     doubts: list[str]
+    cluster_key: str | None
+    """The field of a sample's metadata by which the task clusters its errors."""
 
 
 def grading_of(header: Json, samples: Iterable[Json]) -> ScorerRules:
@@ -63,7 +65,16 @@ def grading_of(header: Json, samples: Iterable[Json]) -> ScorerRules:
         for name, seen in labels.items()
         if name == decider or (name not in lettered and any(label.upper() in _GRADES for label in seen))
     ]
-    return ScorerRules(decider, lettered, bool((header["eval"].get("config") or {}).get("score_on_error")), doubts)
+    counts_errors = bool((header["eval"].get("config") or {}).get("score_on_error"))
+    return ScorerRules(decider, lettered, counts_errors, doubts, _cluster_key(header, totals))
+
+
+def _cluster_key(header: Json, totals: list[Json]) -> str | None:
+    """A run that stopped early has only declared its metrics, and an old log has only reported them."""
+    owners = [header["eval"], *mappings(header["eval"].get("scorers"))]
+    options = [metric.get("params") for total in totals for metric in total["metrics"].values()]
+    options += [metric.get("options") for owner in owners for metric in mappings(owner.get("metrics"))]
+    return next(filter(None, (text(each.get("cluster")) for each in mappings(options))), None)
 
 
 def _decider(totals: list[Json], values: dict[str, set[float]]) -> str | None:

@@ -61,7 +61,8 @@ def convert(source: Source, run: Run) -> None:
     snapshot = _declare(results, source.parent.name.replace("__", "/"), run)
     sizes = mapping(results.get("n-samples"))
     for task, file in samples.items():
-        write_documents(snapshot, task, file, mapping(mapping(results.get("higher_is_better")).get(task)))
+        directions, config = (mapping(mapping(results.get(part)).get(task)) for part in ("higher_is_better", "configs"))
+        write_documents(snapshot, task, file, directions, text(config.get("cluster_key")))
     if samples.keys() <= sizes.keys():
         snapshot.expected_attempts = sum(sizes[task]["effective"] for task in samples) or None
     if not samples:

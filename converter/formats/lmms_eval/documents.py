@@ -26,16 +26,18 @@ _EXTRACTED = ("parsed_pred", "pred_answer", "extraction")
 _LETTER = re.compile("[A-J]")
 
 
-def write_documents(snapshot: DeclaredSnapshot, task: str, samples: Source, directions: Fields) -> None:
+def write_documents(
+    snapshot: DeclaredSnapshot, task: str, samples: Source, directions: Fields, cluster_key: str
+) -> None:
     seen = set()
     for _, row in samples.json_lines():
         # A task with several filters repeats its documents, without saying which filter a row is of.
         if row["doc_id"] not in seen:
             seen.add(row["doc_id"])
-            _write(snapshot, task, row, directions)
+            _write(snapshot, task, row, directions, cluster_key)
 
 
-def _write(snapshot: DeclaredSnapshot, task: str, row: Json, directions: Fields) -> None:
+def _write(snapshot: DeclaredSnapshot, task: str, row: Json, directions: Fields, cluster_key: str) -> None:
     metrics = {
         name: value
         for name, value in row.items()
@@ -46,10 +48,11 @@ def _write(snapshot: DeclaredSnapshot, task: str, row: Json, directions: Fields)
     answer, target = _only(extracted), row.get("target") or None
     prompt, output = as_text(row.get("input") or ""), as_text(_only(row.get("resps", row["filtered_resps"])))
     labels = {name: value for name, value in mapping(row.get("doc")).items() if as_text(value) not in prompt}
+    cluster = next((each[cluster_key] for each in objects if cluster_key and cluster_key in each), None)
     snapshot.write_attempt(
         {
             "id": f"{task}/{cells.text_of(row['doc_id'])}",
-            "evalpress": {"target": target, "answer": answer, "metadata": {**labels, "task": task}},
+            "evalpress": {"target": target, "answer": answer, "metadata": {**labels, "task": task}, "cluster": cluster},
         },
         scores=_scores(metrics, directions, answer_reason(answer, target)),
         events=[plain_message(role, said) for role, said in (("user", prompt), ("assistant", output)) if said],

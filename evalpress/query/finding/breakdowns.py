@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from evalpress.fields import number_in
 from evalpress.format.rows import Row
+from evalpress.query.clusters import sample_of_evals
 from evalpress.query.figures import by_eval, values_by_eval
 from evalpress.query.finding.conditions import Where
 from evalpress.query.finding.outcomes import ValueCount, attempts_of, count_of, values_of_questions
@@ -22,7 +23,7 @@ from evalpress.query.measures.measure import Measure
 from evalpress.query.pairs import Pair
 from evalpress.query.ranking.leaderboards import Leaderboards, StepChoice
 from evalpress.query.selection import SelectedExperiment
-from evalpress.query.stats import Estimate, mean, sample_of
+from evalpress.query.stats import Estimate
 from evalpress.store.snapshots import Attempt
 
 NO_VALUE = "(none)"
@@ -181,10 +182,10 @@ def _slices(experiment: SelectedExperiment, metric: Metric, labels: dict[Row, se
 
 
 def _measure(rows: Sequence[Row], metric: Metric) -> Measure | None:
-    means = list(map(mean, values_by_eval(by_eval(rows), metric.name).values()))
-    if not means:
+    evals = list(values_by_eval(by_eval(rows), metric.name).values())
+    if not evals:
         return None
-    sample, (benchmark, name, direction, unit) = sample_of(means), metric
+    sample, (benchmark, name, direction, unit) = sample_of_evals(evals), metric
     return Measure(benchmark, name, sample.mean, sample.stderr, sample.n, direction, unit, "attempts", sample)
 
 

@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 from evalpress.query import stats
+from evalpress.query.clusters import as_dealt, cluster_of, clustered_sample, has_clusters
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measure
 from evalpress.query.permutation import is_too_few, permutation_p
@@ -70,11 +71,14 @@ def paired_difference(metric: Metric, base: EvalValues, new: EvalValues) -> Diff
     before, after = (
         [each[0] if len(each) == 1 else stats.mean(each) for each in side] for side in zip(*evals, strict=True)
     )
-    sample = stats.sample_of([now - was for was, now in zip(before, after, strict=True)])._replace(is_signed=True)
-    estimate = sample.estimate((-1, 1) if metric.unit in ("rate", "fraction") else None)
+    is_clustered = has_clusters(base.values()) or has_clusters(new.values())
+    clusters = [cluster_of(*tries) for tries in evals] if is_clustered else []
+    sample = clustered_sample([now - was for was, now in zip(before, after, strict=True)], clusters)
+    estimate = sample._replace(is_signed=True).estimate((-1, 1) if metric.unit in ("rate", "fraction") else None)
     is_binary = metric.unit == "rate" and all(len(was) == len(now) == 1 for was, now in evals)
     step = 1 / len(evals) if is_binary and {*before, *after} <= {0, 1} else 0
-    test = permutation_p(evals), is_too_few(evals), step
+    dealt = as_dealt(evals, clusters)
+    test = permutation_p(dealt), is_too_few(dealt), step
     return Difference(metric, stats.mean(before), stats.mean(after), estimate, *test)
 
 

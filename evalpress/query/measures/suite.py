@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from evalpress.fields import mappings, text
+from evalpress.query.clusters import cluster_of, in_cluster
 from evalpress.query.measure_names import is_pooled
 from evalpress.query.measures.measure import Measure, Measures
 from evalpress.query.stats import Sample
@@ -121,9 +122,9 @@ def weighted_values(suite: Suite, paired: Mapping[str, tuple[Values, Values]]) -
 
     def side(place: int) -> Values:
         return {
-            f"{name}\0{each}": [value * scale for value in paired[name][place][each]]
+            f"{name}\0{each}": in_cluster([value * scale for value in values], cluster_of(values))
             for name, scale in scales.items()
-            for each in shared[name]
+            for each, values in ((each, paired[name][place][each]) for each in shared[name])
         }
 
     return side(0), side(1)
@@ -159,14 +160,24 @@ def _pooled(samples: Sequence[tuple[float, Sample]], mean: float) -> Sample:
     """Evals of unequal weight count as fewer (Kish's effective size). With equal weights, it is the plain sample."""
     n = sum(each.n for _, each in samples)
     effective = max(round(1 / math.fsum(share**2 / each.n for share, each in samples)), min(n, 2))
+    units = sum(each.clusters or each.n for _, each in samples)
     if all(each.deviation == 0 and math.isclose(each.mean, mean) for _, each in samples):
-        mean, variance = samples[0][1].mean, 0.0
+        mean, variance, inflation = samples[0][1].mean, 0.0, n / units
     else:
-        variance = math.fsum(
-            (share / each.n) ** 2 * ((each.n - 1) * each.deviation**2 + each.n * (each.mean - mean) ** 2)
-            for share, each in samples
-        ) * (effective / (effective - 1))
+        plain, clustered = (
+            math.fsum((share / each.n) ** 2 * _squares(each, mean, by_cluster) for share, each in samples)
+            for by_cluster in (False, True)
+        )
+        variance, inflation = plain * (effective / (effective - 1)), clustered / plain if units < n else 1
     is_binary = all(each.is_binary and math.isclose(share, each.n / n) for share, each in samples)
-    is_signed = any(each.is_signed for _, each in samples)
     mean, is_signed = round(mean, 14) if is_binary else mean, any(each.is_signed for _, each in samples)
-    return Sample(mean, math.sqrt(variance * effective), effective, is_binary, is_signed)
+    clusters = min(units, effective) if units < n else 0
+    return Sample(mean, math.sqrt(variance * effective), effective, is_binary, is_signed, clusters, inflation)
+
+
+def _squares(sample: Sample, centre: float, by_cluster: bool) -> float:
+    """Of the distances from `centre`, of its evals or of its clusters."""
+    within, between = (sample.n - 1) * sample.deviation**2, sample.n * (sample.mean - centre) ** 2
+    if by_cluster and sample.clusters:
+        return within * sample.inflation + between * sample.n / sample.clusters
+    return within + between

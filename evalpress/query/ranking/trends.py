@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from evalpress.format.rows import Row
 from evalpress.query import stats
+from evalpress.query.clusters import cluster_of, clustered_sample
 from evalpress.query.figures import by_eval, values_by_eval
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measure, mean_of_repeats
@@ -123,6 +124,7 @@ def _total_standings(oldest_first: Mapping[Snapshot, Measure]) -> Iterator[Histo
 def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iterator[HistoryPoint]:
     """Running sums, since a thousand reruns of one eval must not each cost a pass over all."""
     means: dict[str, float] = {}
+    clusters: dict[str, int] = {}
     pools: dict[str, dict[str | None, list[Row]]] = {}
     total = squares = fractions = negatives = 0.0
 
@@ -142,6 +144,8 @@ def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iter
         for name, each in values.items():
             means[name] = stats.mean(each)
             count(means[name], 1)
+            if (cluster := cluster_of(each)) or name in clusters:
+                clusters[name] = cluster
         if evals and (n := len(means)):
             spread = squares - total**2 / n
             deviation = (
@@ -150,6 +154,9 @@ def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iter
             is_signed = now.sample is None or now.sample.is_signed or negatives > 0
             mean = round(now.value + total / n, 12) or 0.0  # Not -0.0.
             sample = stats.Sample(mean, deviation, n, not fractions, is_signed)
+            if clusters:  # The rare case pays for the pass.
+                whole = clustered_sample([*means.values()], [clusters.get(name, 0) for name in means])
+                sample = sample._replace(clusters=whole.clusters, inflation=whole.inflation)
             yield HistoryPoint(
                 snapshot, now._replace(value=sample.mean, stderr=sample.stderr, n=n, sample=sample), len(values)
             )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evalpress import wording
-from evalpress.query import stats
+from evalpress.query.clusters import sample_of_evals
 from evalpress.query.figures import Figures, Reviews
 from evalpress.query.measure_names import AMOUNT_UNITS, FIRST_TRY, PASS_RATE, WITHIN_TRIES, preference
 from evalpress.query.measures.headline import Metric
@@ -203,7 +203,7 @@ def _shared_column(
     figures = {}
     for placing in ranking.placings:
         if placing.measure and (own := values.get(placing.contender.experiment_id)):
-            sample = stats.sample_of([stats.mean(own[name]) for name in sorted(shared)])
+            sample = sample_of_evals([own[name] for name in sorted(shared)])
             measure = placing.measure._replace(value=sample.mean, n=sample.n, sample=sample)
             figures[placing.contender.experiment_id] = figure_of(measure, measure.interval(), ranking)
     return [MeasureColumn("shared", "Shared", "On the evals that all of these have", ranking.metric.direction, figures)]

@@ -104,6 +104,7 @@
  * @property {number} question A digest of the masked text, as are `target` and `answer`; 0 for none.
  * @property {number} target
  * @property {number} answer
+ * @property {number} cluster A digest that related evals share; 0 for an eval that stands alone.
  * @property {RowPack} pack
  * @property {number} place In its pack.
  */

@@ -1,16 +1,17 @@
 // Benchmarks made of others, in a comparison. It mirrors evalpress/query/measures/suite.py.
 
+import { inCluster, sampleOf } from "../statistics/clusters.js";
 import { pairedDifference, unpairedDifference } from "../statistics/difference.js";
-import { mean } from "../statistics/estimates.js";
 import { choicesOf } from "./choices.js";
 import { loadSide } from "./sides.js";
 
 /** @import { Catalogue, Metric, Suite } from "../base/types.js" */
+/** @import { Values } from "../statistics/clusters.js" */
 /** @import { Tries } from "../statistics/permutation.js" */
 /** @import { Choice } from "./choices.js" */
 /** @import { Side } from "./sides.js" */
 
-/** @typedef {{value: number, stderr: number | null, n: number | null, values: Map<string, number[]> | null}} Member */
+/** @typedef {{value: number, stderr: number | null, n: number | null, values: Map<string, Values> | null}} Member */
 
 /** The plain ones in it, at any depth. @param {Suite | string} suite @returns {string[]} */
 export function benchmarksOf(suite) {
@@ -102,12 +103,14 @@ function weightedMean(suite, members) {
     const errors = parts.flatMap(({ share, stderr }) => (stderr === null ? [] : share * stderr));
     return { value, stderr: errors.length === parts.length ? Math.hypot(...errors) : null };
   }
-  const evals = parts.flatMap(({ share, values, n }) =>
-    [...(values?.values() ?? [])].flatMap((own) => (own.length ? { weight: share / (n ?? 1), value: mean(own) } : [])),
-  );
-  const size = Math.max(Math.round(1 / sum(evals.map(({ weight }) => weight ** 2))), 2);
-  const variance = (sum(evals.map((each) => (each.weight * (each.value - value)) ** 2)) * size) / (size - 1);
-  return { value, stderr: evals.length > 1 ? Math.sqrt(variance) : null };
+  const squares = parts.map(({ share, values, value: own }) => {
+    const { means, units, inflation } = sampleOf([...(values?.values() ?? [])].filter((each) => each.length));
+    const [n, within] = [means.length, sum(means.map((each) => (each - own) ** 2))];
+    return (share / n) ** 2 * (within * inflation + (n * (own - value)) ** 2 / units);
+  });
+  const size = Math.max(Math.round(1 / sum(parts.map(({ share, n }) => share ** 2 / (n ?? 1)))), 2);
+  const count = sum(parts.map(({ n }) => n ?? 0));
+  return { value, stderr: count > 1 ? Math.sqrt((sum(squares) * size) / (size - 1)) : null };
 }
 
 /**
@@ -136,7 +139,8 @@ export function suiteDifference(suite, metric, sides, isPaired, reported) {
   const [shares, count] = [sharesOf(suite, sizes), sum([...sizes.values()])];
   const scaled = [...paired].flatMap(([name, evals]) => {
     const scale = Number((((shares?.get(name) ?? 0) * count) / evals.length).toFixed(12));
-    return evals.map((tries) => /** @type {Tries} */ (tries.map((side) => side.map((value) => value * scale))));
+    const times = (/** @type {number} */ value) => value * scale;
+    return evals.map((tries) => /** @type {Tries} */ (tries.map((side) => inCluster(side.map(times), side.cluster))));
   });
   return pairedDifference(metric, scaled);
 }

@@ -29,6 +29,7 @@ async function loadRowPack(source, pack) {
     question: columns.question[at],
     target: columns.target[at],
     answer: columns.answer[at],
+    cluster: columns.cluster?.[at] ?? 0,
     pack: columns,
     place: at,
   }));

@@ -1,5 +1,6 @@
 // How one measure differs between two runs, and whether that is more than noise, as `evalpress compare` says.
 
+import { asDealt, clusteredSample, clusterOf } from "./clusters.js";
 import { holm, mean, meanDifference, normalP, SIGNIFICANCE, Z_95 } from "./estimates.js";
 import { isTooFew, permutationP } from "./permutation.js";
 
@@ -28,13 +29,14 @@ export const JUDGEMENTS = ["worse", "better", "not judged", "within noise"];
 export function pairedDifference(metric, evals) {
   if (!evals.length) return null;
   const differences = evals.map(([base, next]) => mean(next) - mean(base));
+  const [sample, dealt] = [clusteredSample(differences, evals.map(clusterOf)), asDealt(evals)];
   return {
     metric,
     base: mean(evals.map(([base]) => mean(base))),
     next: mean(evals.map(([, next]) => mean(next))),
-    estimate: meanDifference(differences, metric.unit === "rate" || metric.unit === "fraction"),
-    pValue: permutationP(evals),
-    isTooFew: isTooFew(evals),
+    estimate: meanDifference(sample, metric.unit === "rate" || metric.unit === "fraction"),
+    pValue: permutationP(dealt),
+    isTooFew: isTooFew(dealt),
     step: metric.unit === "rate" && evals.flat().every(isOneVerdict) ? 1 / evals.length : 0,
   };
 }

@@ -1,6 +1,7 @@
 // Intervals and tests, as in evalpress/query/stats.py. Tests hold the two together.
 
 /** @import { Estimate } from "../base/types.js" */
+/** @import { Sample } from "./clusters.js" */
 
 export const Z_95 = 1.959963984540054;
 export const SIGNIFICANCE = 0.05;
@@ -35,16 +36,16 @@ export function standardError(values) {
   return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (n - 1) / n);
 }
 
-/** Student's interval, which never has no width. @param {number[]} differences @param {boolean} isBounded By ±1. @returns {Estimate} */
-export function meanDifference(differences, isBounded) {
-  const [centre, n, error] = [mean(differences), differences.length, standardError(differences)];
+/** Student's interval, which never has no width. @param {Sample} differences @param {boolean} isBounded By ±1. @returns {Estimate} */
+export function meanDifference({ means, error, units }, isBounded) {
+  const [centre, n] = [mean(means), means.length];
   if (!error) {
     if (!isBounded) return { mean: centre, low: null, high: null, n };
     // So large a share of all evals could differ from those seen, by Wilson's bound, and lie at either end.
-    const unseen = n > 1 ? Z_95 ** 2 / (n + Z_95 ** 2) : 1;
+    const unseen = n > 1 ? Z_95 ** 2 / (units + Z_95 ** 2) : 1;
     return { mean: centre, low: centre + unseen * (-1 - centre), high: centre + unseen * (1 - centre), n };
   }
-  const [reach, bound] = [tCritical(n - 1) * error, isBounded ? 1 : Infinity];
+  const [reach, bound] = [tCritical(units - 1) * error, isBounded ? 1 : Infinity];
   return { mean: centre, low: Math.max(-bound, centre - reach), high: Math.min(bound, centre + reach), n };
 }
 

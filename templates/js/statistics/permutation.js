@@ -3,7 +3,9 @@
 
 import { mcnemar, mean, normalP, SIGNIFICANCE, spreadOf, sum } from "./estimates.js";
 
-/** @typedef {[base: number[], next: number[]]} Tries One eval's values in both runs. */
+/** @import { Values } from "./clusters.js" */
+
+/** @typedef {[base: Values, next: Values]} Tries One eval's values in both runs. */
 
 const MOST_STEPS = 40000;
 const MOST_EVALS = 200;

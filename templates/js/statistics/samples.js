@@ -1,49 +1,54 @@
 // A measure of some attempts with its interval, as `Measure.interval` in Python gives it.
 
-import { valuesOf } from "../data/measures.js";
-import { mean, standardError, sum, tCritical, Z_95 } from "./estimates.js";
+import { evalValues, sampleOf } from "./clusters.js";
+import { mean, sum, tCritical, Z_95 } from "./estimates.js";
 
 /** @import { Estimate, Metric, Row } from "../base/types.js" */
+/** @import { Values } from "./clusters.js" */
 
-/** Each eval's mean, of those that have the measure. @param {Row[]} rows With an eval's rows together. @param {Metric} metric */
-export function evalMeans(rows, metric) {
-  const means = [];
+/** Each eval's values, of those that have the measure. @param {Row[]} rows With an eval's rows together. @param {Metric} metric */
+export function valuesByEval(rows, metric) {
+  const evals = [];
   for (let start = 0, end = 1; start < rows.length; end++) {
     if (rows[end]?.id === rows[start]?.id) continue;
-    const values = valuesOf(rows.slice(start, end), metric.name);
-    if (values.length) means.push(mean(values));
+    const values = evalValues(rows.slice(start, end), metric.name);
+    if (values.length) evals.push(values);
     start = end;
   }
-  return means;
+  return evals;
 }
 
-/** @param {number} rate @param {number} n @returns {Estimate} */
+/** @param {number} rate @param {number} n */
 function wilson(rate, n) {
   const pull = Z_95 ** 2 / n;
   const centre = (rate + pull / 2) / (1 + pull);
   const reach = (Z_95 * Math.sqrt((rate * (1 - rate)) / n + pull / (4 * n))) / (1 + pull);
-  return { mean: rate, low: rate ? centre - reach : 0, high: rate < 1 ? centre + reach : 1, n };
+  return { low: rate ? centre - reach : 0, high: rate < 1 ? centre + reach : 1 };
 }
 
-/** With z²/2 more evals at each end. @param {number[]} means @returns {Estimate} */
-function padded(means) {
-  const [rate, n, pad] = [mean(means), means.length, Z_95 ** 2 / 2];
+/** With z²/2 more evals at each end. @param {number[]} means @param {number} n */
+function padded(means, n) {
+  const [rate, pad] = [mean(means), Z_95 ** 2 / 2];
+  const variance = sum(means.map((value) => (value - rate) ** 2)) / Math.max(1, means.length - 1);
   const centre = (n * rate + pad) / (n + 2 * pad);
-  const squares = sum(means.map((value) => (value - centre) ** 2)) + pad * (centre ** 2 + (1 - centre) ** 2);
+  const squares = (n - 1) * variance + n * (rate - centre) ** 2 + pad * (centre ** 2 + (1 - centre) ** 2);
   const reach = Z_95 * Math.sqrt(squares / (n + 2 * pad - 1) / (n + 2 * pad));
-  return { mean: rate, low: Math.max(0, centre - reach), high: Math.min(1, centre + reach), n };
+  return { low: Math.max(0, centre - reach), high: Math.min(1, centre + reach) };
 }
 
-/** A score interval for a rate, and otherwise Student's. @param {number[]} means @param {Metric} metric @returns {Estimate | null} */
-export function estimateOf(means, { unit }) {
-  if (!means.length) return null;
+/** A score interval for a rate, and otherwise Student's. @param {Values[]} evals @param {Metric} metric @returns {Estimate | null} */
+export function estimateOf(evals, { unit }) {
+  if (!evals.length) return null;
+  const { means, error, units, inflation } = sampleOf(evals);
   const [centre, n] = [mean(means), means.length];
   if (unit === "rate" || unit === "fraction") {
-    return means.every((value) => value === 0 || value === 1) ? wilson(centre, n) : padded(means);
+    const doubt = error && units < n ? (tCritical(units - 1) / tCritical(n - 1)) ** 2 : 1;
+    const size = Math.max(1, n / inflation / doubt);
+    const isBinary = means.every((value) => value === 0 || value === 1);
+    return { mean: centre, ...(isBinary ? wilson(centre, size) : padded(means, size)), n };
   }
-  const error = standardError(means);
   if (!error) return { mean: centre, low: null, high: null, n };
-  const [reach, least] = [tCritical(n - 1) * error, means.some((value) => value < 0) ? -Infinity : 0];
+  const [reach, least] = [tCritical(units - 1) * error, means.some((value) => value < 0) ? -Infinity : 0];
   return { mean: centre, low: Math.max(least, centre - reach), high: centre + reach, n };
 }
 

@@ -390,3 +390,19 @@ def test_equal_means_have_a_wide_interval(log, converted):
     log["samples"] = [{**one, "id": name, "epoch": epoch, "scores": scores} for name, epoch, scores in grades]
     (experiment,) = converted(log).current().experiments.values()
     assert experiment.figures.pass_rate.high - experiment.figures.pass_rate.low > 0.7
+
+
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_clustered_samples_get_inspects_own_error(log, converted, is_finished):
+    """Inspect 0.3.298 gave this error for these grades."""
+    sample, log["samples"] = log["samples"][0], []
+    for passage, question in ((passage, question) for passage in range(12) for question in range(5)):
+        is_right = (passage % 3 and question != 4) or (passage == 3 and question < 2)
+        own = {"id": f"{passage}-{question}", "metadata": {"passage": passage}}
+        log["samples"].append(sample | own | {"scores": {"match": {"value": "C" if is_right else "I"}}})
+    if is_finished:
+        log["results"]["scores"][0]["metrics"]["stderr"]["params"] = {"cluster": "passage"}
+    else:
+        log["eval"]["scorers"][0]["metrics"][1]["options"], log["results"] = {"cluster": "passage"}, None
+    (experiment,) = converted(log).current().experiments.values()
+    assert experiment.measures.find(experiment.group, "pass_rate").stderr == pytest.approx(0.10396191999035422)

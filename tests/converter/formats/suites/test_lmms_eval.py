@@ -36,3 +36,10 @@ def test_samples_alone_are_named_by_their_folder(tmp_path):
     (copy_of(RUN, tmp_path) / "20260301_160000_results.json").unlink()
     results = convert_and_open(tmp_path / "input", tmp_path / "root")
     assert (list(results.experiments), len(outcomes(results))) == (["lmms-eval/acme-heron-vl"], 4)
+
+
+def test_a_tasks_cluster_key_names_the_cluster(tmp_path):
+    changes = ('"ponds": {}', '"ponds": {"cluster_key": "video"}'), ('"parsed_pred"', '"video": "v1", "parsed_pred"')
+    attempts = attempts_by_id(convert_and_open(changed(RUN, tmp_path, *changes), tmp_path / "root"))
+    clusters = {name: each.record["evalpress"].get("cluster") for name, each in attempts.items()}
+    assert clusters == {"birds/0": None, "birds/1": None, "ponds/0": "v1", "ponds/1": "v1"}
