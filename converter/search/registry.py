@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from converter.authoring.run import Run
 
 ENTRY_POINT_GROUP = "evalpress.converters"
-REVISION = 3
+REVISION = 4
 """Raise it when a built-in format reads the same input differently, so that stored runs are read again."""
 
 
