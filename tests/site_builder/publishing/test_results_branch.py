@@ -107,7 +107,7 @@ def plant(root, from_environment):
              "group": key(), "loc": loc, "evalpress": {"compared": {"expected": data(), "actual": key()}}},
         ],
         "evalpress": {"input": key(), "target": key(), "answer": key(), "metadata": data(), "scores": {key(): 2},
-                      "sourceKey": key(), "opponent": key()},
+                      "sourceKey": key(), "opponent": key(), "cluster": key()},
     }  # fmt: skip
     events = [
         {"type": "message", "role": "user", "text": f"**{key()}** {from_environment}", "loc": loc},
