@@ -58,7 +58,7 @@ def as_dealt(evals: Sequence[Tries], clusters: Sequence[int]) -> Sequence[Tries]
 
 
 def _groups(clusters: Sequence[int]) -> list[list[int]]:
-    """The evals' places. None if each stands alone, or if all are in one, which is then all that a figure is about."""
+    """The evals' places. Empty if each stands alone, or if all are in one, which is then all that a figure is about."""
     groups: defaultdict[int, list[int]] = defaultdict(list)
     for at, cluster in enumerate(clusters):
         groups[cluster or -1 - at].append(at)

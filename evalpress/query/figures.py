@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from evalpress.format.rows import CONTEST_SHARES, OUTCOMES, Row
 from evalpress.query import stats
-from evalpress.query.clusters import in_cluster, sample_of_evals
+from evalpress.query.clusters import clustered_sample, in_cluster, sample_of_evals
 from evalpress.query.measure_names import FIRST_TRY, PASS_RATE, WITHIN_TRIES, score_measure
-from evalpress.query.stats import Estimate, Sample, sample_of
+from evalpress.query.stats import Estimate, Sample
 
 _GRADED = ("passed", "failed", "errored")
 _PASSES = {outcome: (float(outcome == "passed"),) for outcome in _GRADED}
@@ -106,8 +106,7 @@ def values_by_eval(evals: Mapping[str, Sequence[Row]], measure: str) -> dict[str
 
 
 def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Figures:
-    by_id = by_eval(rows)
-    evals = list(by_id.values())
+    evals = list(by_eval(rows).values())
     results = [tally(tries) for tries in evals]
     counts = _counts(row.outcome for row in rows)
     # Among attempts that have nothing to pass, a few errors are no pass rate of 0.
@@ -123,9 +122,8 @@ def figures_of(rows: Sequence[Row], *, stops_at_first_pass: bool = False) -> Fig
     for name, column in _AMOUNTS.items():
         means[name], total = _measured_means(rows, evals, column)
         amounts[name] = Amount(stats.mean(means[name]), total, len(means[name])) if means[name] else None
-    samples = {name: sample_of(each) for name, each in means.items() if each}
-    if any(map(attrgetter("cluster"), rows)):
-        samples = {name: sample_of_evals([*values_by_eval(by_id, name).values()]) for name in samples}
+    clusters = _clusters_by_measure(evals) if any(map(attrgetter("cluster"), rows)) else {}
+    samples = {name: clustered_sample(each, clusters.get(name, ())) for name, each in means.items() if each}
     exam, _ = _measured_means(rows, evals, "exam_score")
     contests = Counter(map(attrgetter("contest"), rows))
     return Figures(
@@ -248,6 +246,17 @@ def _means(evals: list[list[Row]], values: _Values) -> tuple[list[float], float]
     """Each eval's mean, and the sum over all attempts."""
     found = list(filter(None, map(values, evals)))
     return [each[0] if len(each) == 1 else stats.mean(each) for each in found], math.fsum(chain.from_iterable(found))
+
+
+def _clusters_by_measure(evals: list[list[Row]]) -> dict[str, list[int]]:
+    """Of the evals that have each measure, in their order. The scores take one pass, as in `_score_means`."""
+    readers = {name: _values_of(name) for name in (PASS_RATE, FIRST_TRY, WITHIN_TRIES, *_AMOUNTS)}
+    clusters: defaultdict[str, list[int]] = defaultdict(list)
+    for tries in evals:
+        names = {name for name, values in readers.items() if values(tries)}
+        for name in names | {score_measure(score.name) for row in tries for score in row.scores}:
+            clusters[name].append(tries[0].cluster)
+    return clusters
 
 
 def _score_means(evals: list[list[Row]]) -> tuple[dict[str, list[float]], dict[str, str]]:

@@ -70,7 +70,7 @@ def grading_of(header: Json, samples: Iterable[Json]) -> ScorerRules:
 
 
 def _cluster_key(header: Json, totals: list[Json]) -> str | None:
-    """A run that stopped early has only declared its metrics, and an old log has only reported them."""
+    """From the reported metrics, or else the declared ones, which are all that a run has if it stopped early."""
     owners = [header["eval"], *mappings(header["eval"].get("scorers"))]
     options = [metric.get("params") for total in totals for metric in total["metrics"].values()]
     options += [metric.get("options") for owner in owners for metric in mappings(owner.get("metrics"))]

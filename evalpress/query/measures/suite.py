@@ -120,11 +120,14 @@ def weighted_values(suite: Suite, paired: Mapping[str, tuple[Values, Values]]) -
     sizes = {name: len(evals) for name, evals in shared.items() if evals}
     scales = {name: round(share * sum(sizes.values()) / sizes[name], 12) for name, share in suite.shares(sizes).items()}
 
+    def scaled(values: Sequence[float], scale: float) -> list[float]:
+        return in_cluster([value * scale for value in values], cluster_of(values))
+
     def side(place: int) -> Values:
         return {
-            f"{name}\0{each}": in_cluster([value * scale for value in values], cluster_of(values))
+            f"{name}\0{each}": scaled(paired[name][place][each], scale)
             for name, scale in scales.items()
-            for each, values in ((each, paired[name][place][each]) for each in shared[name])
+            for each in shared[name]
         }
 
     return side(0), side(1)

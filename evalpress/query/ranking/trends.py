@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalpress.format.rows import Row
 from evalpress.query import stats
-from evalpress.query.clusters import cluster_of, clustered_sample
+from evalpress.query.clusters import clustered_sample
 from evalpress.query.figures import by_eval, values_by_eval
 from evalpress.query.measures.headline import Metric
 from evalpress.query.measures.measure import Measure, mean_of_repeats
@@ -144,7 +144,7 @@ def _standings(oldest_first: Mapping[Snapshot, list[Row]], now: Measure) -> Iter
         for name, each in values.items():
             means[name] = stats.mean(each)
             count(means[name], 1)
-            if (cluster := cluster_of(each)) or name in clusters:
+            if (cluster := evals[name][0].cluster) or name in clusters:
                 clusters[name] = cluster
         if evals and (n := len(means)):
             spread = squares - total**2 / n

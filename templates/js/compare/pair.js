@@ -3,7 +3,7 @@
 import { isAmount, isRate, scoreMeasure, valuesOf } from "../data/measures.js";
 import { evalValues, sampleOf } from "../statistics/clusters.js";
 import { corrected, pairedDifference, unpairedDifference } from "../statistics/difference.js";
-import { mean } from "../statistics/estimates.js";
+import { mean, standardError } from "../statistics/estimates.js";
 import { benchmarksOf, heldBy, suiteDifference } from "./suites.js";
 
 /** @import { Benchmark, Metric, Row, Suite } from "../base/types.js" */
@@ -25,10 +25,10 @@ function metricsIn({ evals, totals }, metrics) {
 /** Ours stands where both sources have one, since it can be paired. @param {Results} results @param {Metric} metric */
 function measureOf({ evals, totals }, { name, isPooled }) {
   const values = new Map([...evals].map(([id, tries]) => [id, evalValues(tries, name)]));
-  const { means, error } = sampleOf([...values.values()].filter((each) => each.length));
+  const { means, inflation } = sampleOf([...values.values()].filter((each) => each.length));
   const total = totals.find((each) => each.name === name);
   if (total && (isPooled || !means.length)) return { ...total, values: null };
-  return means.length ? { value: mean(means), stderr: error, n: means.length, values } : null;
+  return means.length ? { value: mean(means), stderr: standardError(means, inflation), n: means.length, values } : null;
 }
 
 /** Paired where both have attempts, else from the totals. @param {Results} base @param {Results} next @param {Metric} metric */

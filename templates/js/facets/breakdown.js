@@ -2,7 +2,7 @@
 
 import { el } from "../base/dom.js";
 import { capitalized, fixed } from "../base/wording.js";
-import { differenceFrom, estimateOf, valuesByEval } from "../statistics/samples.js";
+import { differenceFrom, estimateOf, evalMeans } from "../statistics/samples.js";
 import { longName } from "../widgets/long_name.js";
 import { bucketsOf } from "./buckets.js";
 import { valueCounts } from "./counts.js";
@@ -21,28 +21,28 @@ const MOST_COMPARED = 100;
 /** @param {Contender} contender @param {Metric} metric @param {(row: Row) => string[]} labelsOf */
 function slicesOf({ name, rows }, metric, labelsOf) {
   const members = membersOf(rows, labelsOf);
-  const restOf = restValues(rows, metric);
+  const restOf = restMeans(rows, metric);
   return [...members].map(([label, own]) => {
-    const measure = estimateOf(valuesByEval(own, metric), metric);
+    const measure = estimateOf(evalMeans(own, metric), metric);
     const rest = measure && members.size <= MOST_COMPARED ? estimateOf(restOf(own), metric) : null;
     const evals = own.filter((row, at) => row.id !== own[at - 1]?.id).length;
     return { label, name, evals, measure, fromRest: measure && rest && differenceFrom(measure, rest) };
   });
 }
 
-/** Gives the evals' values without a slice's rows. Only the evals that it touches are worked out again. @param {Row[]} rows @param {Metric} metric */
-function restValues(rows, metric) {
+/** Gives the evals' means without a slice's rows. Only the evals that it touches are worked out again. @param {Row[]} rows @param {Metric} metric */
+function restMeans(rows, metric) {
   const evals = [...Map.groupBy(rows, (row) => row.id).values()].map((tries) => ({
     tries,
-    whole: valuesByEval(tries, metric),
+    means: evalMeans(tries, metric),
   }));
   return (/** @type {Row[]} */ own) => {
     let next = 0;
     const isOthers = (/** @type {Row} */ row) => row !== own[next] || !++next;
     const found = [];
-    for (const { tries, whole } of evals) {
-      const [values] = tries[0]?.id === own[next]?.id ? valuesByEval(tries.filter(isOthers), metric) : whole;
-      if (values) found.push(values);
+    for (const { tries, means } of evals) {
+      const [value] = tries[0]?.id === own[next]?.id ? evalMeans(tries.filter(isOthers), metric) : means;
+      if (value !== undefined) found.push(value);
     }
     return found;
   };

@@ -13,7 +13,7 @@ import { sliceTable } from "../facets/slice_table.js";
 import { pageLink, viewLink } from "../navigation/links.js";
 import { routeLink } from "../navigation/route.js";
 import { urlState } from "../navigation/url_state.js";
-import { estimateOf, valuesByEval } from "../statistics/samples.js";
+import { estimateOf, evalMeans } from "../statistics/samples.js";
 import { blockButton, sliceOptions } from "../widgets/block_button.js";
 import { missingView } from "../widgets/messages.js";
 
@@ -32,7 +32,7 @@ async function loadRows(catalogue, { key }, benchmark) {
 
 /** The best first. @param {Entrant[]} entrants @param {Metric} metric */
 function standingsOf(entrants, metric) {
-  const measured = entrants.map((each) => ({ ...each, estimate: estimateOf(valuesByEval(each.rows, metric), metric) }));
+  const measured = entrants.map((each) => ({ ...each, estimate: estimateOf(evalMeans(each.rows, metric), metric) }));
   const rankOf = (/** @type {number} */ value) =>
     1 + measured.filter(({ estimate }) => estimate && metric.sign * (estimate.mean - value) > ROUNDING).length;
   return measured

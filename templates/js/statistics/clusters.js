@@ -7,7 +7,7 @@ import { mean, standardError, sum } from "./estimates.js";
 /** @import { Tries } from "./permutation.js" */
 
 /** @typedef {number[] & {cluster?: number}} Values One eval's. */
-/** @typedef {{means: number[], error: number | null, units: number, inflation: number}} Sample The error is that of the mean. A unit is a cluster, or an eval that stands alone. */
+/** @typedef {{means: number[], units: number, inflation: number}} Sample A unit is a cluster, or an eval that stands alone. */
 
 /** @param {number[]} values @param {number | undefined} cluster @returns {Values} */
 export function inCluster(values, cluster) {
@@ -33,12 +33,12 @@ function groupsOf(clusters) {
 
 /** @param {number[]} means @param {number[]} clusters @returns {Sample} */
 export function clusteredSample(means, clusters) {
-  const [groups, n, error] = [groupsOf(clusters), means.length, standardError(means)];
-  if (!groups) return { means, error, units: n, inflation: 1 };
-  const [centre, units] = [mean(means), groups.length];
+  const [groups, n] = [groupsOf(clusters), means.length];
+  if (!groups) return { means, units: n, inflation: 1 };
+  const [centre, error, units] = [mean(means), standardError(means), groups.length];
   const squares = sum(groups.map((group) => sum(group.map((at) => (means[at] ?? 0) - centre)) ** 2));
   const inflation = Math.max(1, error ? (squares * units) / (units - 1) / (n * error) ** 2 : n / units);
-  return { means, error: error && error * Math.sqrt(inflation), units, inflation };
+  return { means, units, inflation };
 }
 
 /** Of each eval's mean. @param {Values[]} evals None is empty. */
@@ -47,9 +47,9 @@ export function sampleOf(evals) {
   return clusteredSample(evals.map(mean), clusters);
 }
 
-/** For the permutation test, in which a cluster's evals change sides together. @param {Tries[]} evals @returns {Tries[]} */
-export function asDealt(evals) {
-  const groups = groupsOf(evals.map(clusterOf))?.map((group) => group.map((at) => /** @type {Tries} */ (evals[at])));
+/** For the permutation test, in which a cluster's evals change sides together. @param {Tries[]} evals @param {number[]} clusters @returns {Tries[]} */
+export function asDealt(evals, clusters) {
+  const groups = groupsOf(clusters)?.map((group) => group.map((at) => /** @type {Tries} */ (evals[at])));
   const total = (/** @type {Tries[]} */ own, /** @type {0 | 1} */ side) => [sum(own.map((each) => mean(each[side])))];
   return groups?.flatMap((own) => (own.length > 1 ? [[total(own, 0), total(own, 1)]] : own)) ?? evals;
 }

@@ -29,7 +29,8 @@ export const JUDGEMENTS = ["worse", "better", "not judged", "within noise"];
 export function pairedDifference(metric, evals) {
   if (!evals.length) return null;
   const differences = evals.map(([base, next]) => mean(next) - mean(base));
-  const [sample, dealt] = [clusteredSample(differences, evals.map(clusterOf)), asDealt(evals)];
+  const clusters = evals.map(clusterOf);
+  const [sample, dealt] = [clusteredSample(differences, clusters), asDealt(evals, clusters)];
   return {
     metric,
     base: mean(evals.map(([base]) => mean(base))),

@@ -28,17 +28,17 @@ export function spreadOf(values) {
   return values.reduce((a, b) => Math.max(a, b)) - values.reduce((a, b) => Math.min(a, b));
 }
 
-/** Of the mean; null for one value. @param {number[]} values */
-export function standardError(values) {
+/** Of the mean; null for one value. @param {number[]} values @param {number} inflation Of its variance, by clusters. */
+export function standardError(values, inflation = 1) {
   const [centre, n] = [mean(values), values.length];
   if (n < 2) return null;
   if (spreadOf(values) <= ROUNDING * Math.abs(centre)) return 0;
-  return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (n - 1) / n);
+  return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (n - 1) / (n / inflation));
 }
 
 /** Student's interval, which never has no width. @param {Sample} differences @param {boolean} isBounded By ±1. @returns {Estimate} */
-export function meanDifference({ means, error, units }, isBounded) {
-  const [centre, n] = [mean(means), means.length];
+export function meanDifference({ means, units, inflation }, isBounded) {
+  const [centre, n, error] = [mean(means), means.length, standardError(means, inflation)];
   if (!error) {
     if (!isBounded) return { mean: centre, low: null, high: null, n };
     // So large a share of all evals could differ from those seen, by Wilson's bound, and lie at either end.

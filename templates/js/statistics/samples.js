@@ -1,21 +1,23 @@
 // A measure of some attempts with its interval, as `Measure.interval` in Python gives it.
 
-import { evalValues, sampleOf } from "./clusters.js";
-import { mean, sum, tCritical, Z_95 } from "./estimates.js";
+import { valuesOf } from "../data/measures.js";
+import { clusteredSample } from "./clusters.js";
+import { mean, standardError, sum, tCritical, Z_95 } from "./estimates.js";
 
 /** @import { Estimate, Metric, Row } from "../base/types.js" */
-/** @import { Values } from "./clusters.js" */
 
-/** Each eval's values, of those that have the measure. @param {Row[]} rows With an eval's rows together. @param {Metric} metric */
-export function valuesByEval(rows, metric) {
-  const evals = [];
+/** @typedef {{value: number, cluster: number}} EvalMean */
+
+/** Each eval's mean, of those that have the measure. @param {Row[]} rows With an eval's rows together. @param {Metric} metric */
+export function evalMeans(rows, metric) {
+  const means = [];
   for (let start = 0, end = 1; start < rows.length; end++) {
     if (rows[end]?.id === rows[start]?.id) continue;
-    const values = evalValues(rows.slice(start, end), metric.name);
-    if (values.length) evals.push(values);
+    const values = valuesOf(rows.slice(start, end), metric.name);
+    if (values.length) means.push({ value: mean(values), cluster: rows[start]?.cluster ?? 0 });
     start = end;
   }
-  return evals;
+  return means;
 }
 
 /** @param {number} rate @param {number} n */
@@ -36,17 +38,19 @@ function padded(means, n) {
   return { low: Math.max(0, centre - reach), high: Math.min(1, centre + reach) };
 }
 
-/** A score interval for a rate, and otherwise Student's. @param {Values[]} evals @param {Metric} metric @returns {Estimate | null} */
+/** A score interval for a rate, and otherwise Student's. @param {EvalMean[]} evals @param {Metric} metric @returns {Estimate | null} */
 export function estimateOf(evals, { unit }) {
   if (!evals.length) return null;
-  const { means, error, units, inflation } = sampleOf(evals);
+  const [means, clusters] = [evals.map(({ value }) => value), evals.map(({ cluster }) => cluster)];
+  const { units, inflation } = clusteredSample(means, clusters);
   const [centre, n] = [mean(means), means.length];
   if (unit === "rate" || unit === "fraction") {
-    const doubt = error && units < n ? (tCritical(units - 1) / tCritical(n - 1)) ** 2 : 1;
+    const doubt = units < n && standardError(means) ? (tCritical(units - 1) / tCritical(n - 1)) ** 2 : 1;
     const size = Math.max(1, n / inflation / doubt);
     const isBinary = means.every((value) => value === 0 || value === 1);
     return { mean: centre, ...(isBinary ? wilson(centre, size) : padded(means, size)), n };
   }
+  const error = standardError(means, inflation);
   if (!error) return { mean: centre, low: null, high: null, n };
   const [reach, least] = [tCritical(units - 1) * error, means.some((value) => value < 0) ? -Infinity : 0];
   return { mean: centre, low: Math.max(least, centre - reach), high: centre + reach, n };
